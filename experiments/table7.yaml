@@ -1,0 +1,19 @@
+# Table 7 of SAND2004-4207 (Romero, Sandia National Laboratories, 2004).
+title: "Table 7: one client, one stream, 10 into 1 Gbit/s"
+tuning: sandia-2004
+duration: 60s
+repeat: 10
+matrix:
+  algorithm: [reno, hstcp, scalable]
+  rtt: [0ms, 30ms]
+path:
+  rate: 1Gbit
+  access: 10Gbit
+  rtt: $rtt
+  buffer: 225kB  # fitted to this table: the report does not give its switch's buffer
+  mtu: 9000
+  loss: 0%
+flows:
+  - {from: client1, to: server, algorithm: $algorithm, window: 5M}
+capture: first
+report: {rows: [algorithm], columns: [rtt]}

@@ -1,0 +1,2 @@
+description: Reno, the papers' Standard TCP; every kernel has it
+algorithm: reno

@@ -1,0 +1,1 @@
+"""One trial, compiled to shell scripts."""

@@ -1,0 +1,44 @@
+"""Write one trial as a folder: a manifest, and a script per host and phase."""
+
+import math
+import shutil
+from pathlib import Path
+
+from labctl.bundle.phases import phase_commands
+from labctl.instruments import sockets
+from labctl.plan.trial import Trial
+from labctl.spec.topology import Topology
+from labctl.store.trial_folder import PHASES, Manifest, TrialFolder
+
+LIBRARY = Path(__file__).with_name("lib.sh")
+_PHASE_TIMEOUT_S = 60
+_PROBE_TIMEOUT_PER_RECEIVER_S = 40
+
+_SCRIPT = """\
+#!/bin/bash
+# Trial {number}, host {host}, phase {phase}.
+[[ $0 != */* ]] || cd "${{0%/*}}" || exit
+# shellcheck source=/dev/null
+. ./lib.sh
+begin {phase}
+
+"""
+
+
+def write_bundle(folder: TrialFolder, trial: Trial, topology: Topology, testbed: str) -> Manifest:
+    timeouts = dict.fromkeys(PHASES, _PHASE_TIMEOUT_S)
+    timeouts["probe"] += _PROBE_TIMEOUT_PER_RECEIVER_S * len(trial.setup.receivers)
+    timeouts["go"] += math.ceil(trial.setup.duration_s)
+    manifest = Manifest(testbed=testbed, trial=trial, topology=topology, timeouts_s=timeouts)
+    folder.write_manifest(manifest)
+    for host in manifest.hosts:
+        folder.raw(host).mkdir(parents=True)
+        shutil.copyfile(LIBRARY, folder.host(host) / LIBRARY.name)
+        if host in trial.setup.endpoints:
+            shutil.copyfile(sockets.PROGRAM, folder.host(host) / sockets.PROGRAM.name)
+        for phase, lines in phase_commands(manifest, host).items():
+            script = folder.host(host) / f"{phase}.sh"
+            heading = _SCRIPT.format(number=trial.number, host=host, phase=phase)
+            script.write_text(heading + "".join(f"{line}\n" for line in lines))
+            script.chmod(0o755)
+    return manifest

@@ -1,0 +1,46 @@
+"""The `labctl` command. Each subcommand imports its work when it runs, so that help is quick."""
+
+import signal
+from typing import Any
+
+import click
+
+from labctl import __version__
+from labctl.cli import init, listing, provision, report, run, schema
+from labctl.cli.output import warn
+from labctl.errors import LabctlError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except LabctlError as error:
+            warn(f"Error: {error}")
+            ctx.exit(error.exit_code)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            warn(f"Error: {error.strerror}{f': {error.filename}' if error.filename else ''}")
+            ctx.exit(1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="labctl")
+def main() -> None:
+    """Run checked, repeatable network experiments.
+
+    \b
+    Try:  labctl run table14.yaml --set duration=10s --set repeat=1
+
+    \b
+    Exit status:
+      0  all done and valid
+      1  the work ran, but something failed or is invalid
+      2  bad input; nothing was touched
+    """
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+for _module in (init, listing, provision, report, run, schema):
+    main.add_command(_module.command)

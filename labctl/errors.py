@@ -1,0 +1,13 @@
+"""The errors that reach a user as a message, never as a traceback."""
+
+
+class LabctlError(Exception):
+    """The work was started, and failed."""
+
+    exit_code = 1
+
+
+class InputError(LabctlError):
+    """A file or an argument is wrong; nothing was touched."""
+
+    exit_code = 2

@@ -1,0 +1,1 @@
+"""One file per tool that runs on a host: its commands and its output's parser."""

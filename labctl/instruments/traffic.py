@@ -1,0 +1,40 @@
+"""The shape that every traffic generator has, and the generators by name."""
+
+from pathlib import Path
+from typing import Protocol
+
+from labctl.instruments import iperf2, iperf3
+from labctl.plan.trial import Transfer
+from labctl.spec.settings import Tool
+
+
+class Generator(Protocol):
+    PROGRAM: str
+
+    def server(self, flow: Transfer, address: str) -> list[str | int]: ...
+
+    def client(self, flow: Transfer, address: str, seconds: float) -> list[str | int]:
+        """Must keep sending for longer than `seconds`: a closed socket has no counters."""
+
+    def sending_time(self, seconds: float) -> float:
+        """How long that client sends."""
+
+    def data_ports(self, client_output: Path) -> set[int] | None:
+        """The sender's ports that carry data; None if every connection does."""
+
+    def own_rate(self, server_output: Path) -> float | None:
+        """The tool's own summary at the receiver, in bit/s."""
+
+    def complaint(self, output: Path) -> str:
+        """What the tool said was wrong."""
+
+
+GENERATORS: dict[Tool, Generator] = {"iperf2": iperf2, "iperf3": iperf3}
+
+
+def client_file(flow: Transfer) -> str:
+    return f"{flow.name}-client"
+
+
+def server_file(flow: Transfer) -> str:
+    return f"{flow.name}-server"

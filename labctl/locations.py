@@ -1,0 +1,38 @@
+"""Where shipped files, the user's own files and the cache are."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the shipped folders inside the package; a checkout has them beside it.
+SHIPPED = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAGE.parent
+
+EXPERIMENTS = "experiments"
+TUNING = "experiments/tuning"
+KERNELS = "kernels"
+INVENTORIES = "inventories"
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("LABCTL_CACHE")
+    return Path(chosen).resolve() if chosen else platformdirs.user_cache_path("labctl")
+
+
+def named_files(folder: str) -> dict[str, Path]:
+    """YAML files by lower-case name. One in ./folder hides a shipped one of the same name."""
+    return {
+        path.stem.lower(): path
+        for root in (SHIPPED, Path())
+        for path in sorted((root / folder).glob("*.y*ml"))
+    }
+
+
+def find(name: str, folder: str, beside: Path = Path()) -> Path | None:
+    """Look `name` up as a path, then in ./folder, then among the shipped files."""
+    for path in (beside / name, Path(name), Path(folder) / name):
+        if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on an overlong name
+            return path
+    bare = name.lower().removeprefix(f"{folder}/").removesuffix(".yaml").removesuffix(".yml")
+    return named_files(folder).get(bare)

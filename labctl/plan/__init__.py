@@ -1,0 +1,1 @@
+"""From an experiment and a testbed's description to trials."""

@@ -1,0 +1,113 @@
+"""A run's cells, and the trials that repeat them."""
+
+import hashlib
+import json
+import random
+import secrets
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+from labctl.plan.resolve import axis_values, resolve
+from labctl.plan.trial import AxisValue, Setup, Trial
+from labctl.spec.document import Origin
+from labctl.spec.experiment import Cell, Experiment
+from labctl.spec.matrix import MAX_TRIALS, too_many
+from labctl.spec.recipe import Recipe, Recipes
+from labctl.spec.settings import Repeat
+from labctl.spec.validation import suggest
+
+Review = Callable[[Cell, Setup], None]
+"""A testbed's chance to refuse a cell that it cannot run."""
+
+
+@dataclass(frozen=True)
+class PlannedCell:
+    index: int
+    labels: dict[str, str]
+    values: dict[str, AxisValue]
+    setup: Setup
+    repeat: Repeat
+    capture: str
+
+
+@dataclass
+class Plan:
+    experiment: Experiment
+    seed: int
+    cells: list[PlannedCell] = field(default_factory=list)
+    recipes: list[Recipe] = field(default_factory=list)
+    algorithms: dict[str, Origin] = field(default_factory=dict)
+    """Each algorithm by the kernel's name for it, and where it is first asked for."""
+    sysctls: dict[str, Origin] = field(default_factory=dict)
+
+    def trial(self, cell: PlannedCell, repetition: int) -> Trial:
+        # Neither number nor seed depends on how many repetitions there are, and the seed does
+        # not depend on the other cells: a part of a matrix gives that part's numbers.
+        identity = json.dumps([self.seed, cell.values, repetition], sort_keys=True)
+        return Trial(
+            number=(repetition - 1) * len(self.cells) + cell.index + 1,
+            cell=cell.index,
+            repetition=repetition,
+            seed=int(hashlib.sha256(identity.encode()).hexdigest()[:12], 16) or 1,
+            labels=cell.labels,
+            values=cell.values,
+            capture=cell.capture == "all" or (cell.capture == "first" and repetition == 1),
+            setup=cell.setup,
+        )
+
+    def trials(self) -> list[Trial]:
+        """The trials that are certain to run, shuffled so that drift favours no cell."""
+        return self.shuffled(
+            self.trial(cell, repetition)
+            for cell in self.cells
+            for repetition in range(1, cell.repeat.min + 1)
+        )
+
+    def shuffled(self, trials: Iterable[Trial]) -> list[Trial]:
+        order = list(trials)
+        random.Random(self.seed).shuffle(order)
+        return order
+
+    def require_algorithms(self, offered: Iterable[str]) -> None:
+        names = {*offered}
+        for name, origin in self.algorithms.items():
+            if name not in names:
+                cure = suggest(name, names | Recipes().files.keys())
+                raise origin.error(
+                    f"the kernel has no algorithm '{name}'; add a recipe for it in kernels/, "
+                    f"or correct the name: {cure}"
+                )
+
+    def require_sysctls(self, offered: Collection[str]) -> None:
+        for key, origin in self.sysctls.items():
+            # Keys of one interface exist only on the host that has it.
+            if key not in offered and ".conf." not in key and ".neigh." not in key:
+                close = get_close_matches(key, offered, n=1)
+                cure = f"did you mean {close[0]}?" if close else "remove it"
+                raise origin.error(f"the kernel has no such setting; {cure}")
+
+
+def make_plan(experiment: Experiment, seed: int | None, review: Review) -> Plan:
+    seed = experiment.heading.seed if seed is None else seed
+    plan = Plan(experiment, secrets.randbelow(10**9) if seed is None else seed)
+    recipes, most_trials = Recipes(), 0
+    for index, cell in enumerate(experiment.cells()):
+        settings = cell.settings
+        most_trials += settings.repeat.max
+        if most_trials > MAX_TRIALS:
+            raise cell.origin("repeat").error(f"at least {too_many(most_trials)}")
+        setup = resolve(cell, recipes)
+        review(cell, setup)
+        for flow in setup.flows:
+            if flow.kernel_algorithm and flow.kernel_algorithm not in plan.algorithms:
+                origin = cell.origin("flows", flow.index, "algorithm")
+                plan.algorithms[flow.kernel_algorithm] = origin
+        for key in setup.tuning.sysctl.keys() - plan.sysctls.keys():
+            plan.sysctls[key] = cell.origin("tuning", "sysctl", key)
+        labels = {axis: point.label for axis, point in cell.choice.items()}
+        plan.cells.append(
+            PlannedCell(index, labels, axis_values(cell), setup, settings.repeat, settings.capture)
+        )
+    plan.recipes = list(recipes.used.values())
+    return plan

@@ -1,0 +1,146 @@
+"""Turn a cell's settings into plain numbers, and refuse those that contradict each other."""
+
+from fractions import Fraction
+
+from labctl.plan.trial import AxisValue, Link, Setup, Transfer
+from labctl.spec import units
+from labctl.spec.experiment import Cell
+from labctl.spec.matrix import Location
+from labctl.spec.recipe import Recipes
+
+DEFAULT_MTU = 1500
+LEAST_DEFAULT_BUFFER = 64
+MAX_BUFFER_PACKETS = 10_000_000
+WINDOW_RANGE = range(4096, 2**30 + 1)
+MAX_SAMPLES = 2_000_000
+
+
+def resolve(cell: Cell, recipes: Recipes) -> Setup:
+    settings = cell.settings
+    streams = sum(flow.streams for flow in settings.flows)
+    if settings.duration / settings.interval * streams > MAX_SAMPLES:
+        raise cell.origin("interval").error(
+            f"more than the limit of {MAX_SAMPLES:,} samples a trial; set a longer 'interval'"
+        )
+    return Setup(
+        duration_s=settings.duration,
+        interval_s=settings.interval,
+        tuning=settings.tuning,
+        link=_link(cell),
+        flows=[_transfer(cell, index, recipes) for index in range(len(settings.flows))],
+        waive=list(settings.waive),
+    )
+
+
+def axis_values(cell: Cell) -> dict[str, AxisValue]:
+    """An axis's column holds what its value came to mean where it was used."""
+    values: dict[str, AxisValue] = {}
+    for axis, point in cell.choice.items():
+        location = cell.uses[axis]
+        value = None if point.named or location is None else _value_at(cell, location)
+        values[axis] = point.label if value is None else value
+    return values
+
+
+def _value_at(cell: Cell, location: Location) -> AxisValue | None:
+    value: object = cell.settings
+    for step in location:
+        if isinstance(value, list | dict):
+            value = value[step if isinstance(step, int) else step.lower()]  # type: ignore[index]
+        else:
+            value = getattr(value, str(step), None)
+    if isinstance(value, units.RelativeSize):
+        return _bytes(cell, value, location)
+    if location[-1] == "algorithm":
+        return getattr(value, "name", None)
+    if isinstance(value, str) and value.isdecimal():
+        return int(value)
+    return value if isinstance(value, AxisValue) and not isinstance(value, bool) else None
+
+
+def _mtu(cell: Cell) -> int | None:
+    return cell.settings.path.mtu or cell.settings.tuning.mtu
+
+
+def _bdp(cell: Cell) -> Fraction:
+    path = cell.settings.path
+    return Fraction(str(path.rtt or 0)) * (path.rate or 0) / 8
+
+
+def _bytes(cell: Cell, size: int | units.RelativeSize, location: Location) -> int:
+    if isinstance(size, int):
+        return size
+    if size.unit == "packets":
+        return round(size.count * (_mtu(cell) or DEFAULT_MTU))
+    if not _bdp(cell):
+        raise cell.origin(*location).error(
+            "a size in bdp needs a path with a 'rate' and an 'rtt' above 0; give it in bytes, "
+            "or exclude that cell"
+        )
+    return round(size.count * _bdp(cell))
+
+
+def _link(cell: Cell) -> Link:
+    path = cell.settings.path
+    return Link(
+        rate_bps=path.rate,
+        access_bps=path.access,
+        rtt_s=path.rtt,
+        buffer_packets=_buffer_packets(cell),
+        mtu=_mtu(cell),
+        loss=path.loss,
+    )
+
+
+def _buffer_packets(cell: Cell) -> int | None:
+    path, mtu = cell.settings.path, _mtu(cell) or DEFAULT_MTU
+    if path.buffer is None:
+        return max(int(_bdp(cell) / mtu), LEAST_DEFAULT_BUFFER) if path.rate else None
+    size = _bytes(cell, path.buffer, ("path", "buffer"))
+    if not 1 <= size // mtu <= MAX_BUFFER_PACKETS:
+        raise cell.origin("path", "buffer").error(
+            f"{size:,} bytes hold {size // mtu:,} packets of {mtu} bytes; write a size of 1 to "
+            f"{MAX_BUFFER_PACKETS:,} packets, such as 225kB or '25 packets'"
+        )
+    return size // mtu
+
+
+def _transfer(cell: Cell, index: int, recipes: Recipes) -> Transfer:
+    flow = cell.settings.flows[index]
+    if any(flow.receiver == other.sender for other in cell.settings.flows):
+        raise cell.origin("flows", index, "to").error(
+            f"'{flow.receiver}' also sends, but a host is on one side of the path; name another"
+        )
+    if cell.settings.duration - flow.start < 0.1 - 1e-9:
+        raise cell.origin("flows", index, "start").error(
+            "the flow would start after the trial; start it earlier, or lengthen 'duration'"
+        )
+    algorithm = flow.algorithm
+    if algorithm and (algorithm.a is not None or algorithm.b is not None):
+        raise cell.origin("flows", index, "algorithm").error(
+            f"Linux fixes a and b of '{algorithm.name}' when it is built; remove them, or "
+            "write a recipe with a patch that changes them"
+        )
+    return Transfer(
+        index=index,
+        sender=flow.sender,
+        receiver=flow.receiver,
+        algorithm=algorithm.name if algorithm else None,
+        kernel_algorithm=recipes.kernel_name(algorithm.name) if algorithm else None,
+        streams=flow.streams,
+        window_bytes=_window(cell, index),
+        start_s=flow.start,
+        tool="iperf2" if flow.tool == "iperf" else flow.tool,
+    )
+
+
+def _window(cell: Cell, index: int) -> int | None:
+    window, location = cell.settings.flows[index].window, ("flows", index, "window")
+    if window is None:
+        return None
+    size = _bytes(cell, window, location)
+    if size not in WINDOW_RANGE:
+        raise cell.origin(*location).error(
+            f"{size:,} bytes is out of range; write a size from 4K to 1G, such as 5M"
+        )
+    return size

@@ -1,0 +1,1 @@
+"""What outlives a trial, through Ansible."""

@@ -1,0 +1,135 @@
+"""The virtual lab's kernel: one build that offers every recipe's algorithm."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from labctl import locations
+from labctl.errors import InputError, LabctlError
+from labctl.provision.ansible import run_playbook
+from labctl.spec.inventory import VIRTUAL
+from labctl.spec.recipe import Patch, Recipe, Source, read_recipe, shipped_recipes
+
+BUILD_NOTICE = "Building the virtual lab's kernel, once: about 4 minutes on 2 cores."
+_EXPECTED_OBJECTS = 900
+
+BuildProgress = Callable[[str, float], None]
+"""Told the current stage, and the share of the build that is done."""
+
+
+@dataclass(frozen=True)
+class KernelRequest:
+    source: Source | None
+    options: dict[str, str]
+    patches: list[Patch]
+    algorithms: set[str]
+
+    @classmethod
+    def of(cls, recipes: Iterable[Recipe], source: Source | None) -> "KernelRequest":
+        """The lab's needs, every shipped recipe and `recipes`, whose source wins over `source`."""
+        base = read_recipe(locations.SHIPPED / locations.KERNELS / "virtual" / "lab.yaml")
+        parts = {recipe.name: recipe for recipe in (*shipped_recipes(), *recipes)}.values()
+        with_source = [recipe for recipe in parts if recipe.source]
+        for other in with_source[1:]:
+            if other.source != with_source[0].source:
+                raise other.origin.error(
+                    f"its source differs from that of '{with_source[0].name}', and the virtual "
+                    "lab runs one kernel; give both the same source"
+                )
+        options: dict[str, str] = {}
+        for recipe in (base, *parts):
+            # The lab loads no modules, so what a recipe wants as one is built in.
+            options |= {key: "y" if value == "m" else value for key, value in recipe.config.items()}
+        patches = {patch.file: patch for recipe in (base, *parts) for patch in recipe.patches}
+        source = with_source[0].source if with_source else source
+        if source and source.path and not Path(source.path).exists():
+            raise InputError(f"the kernel source {source.path} does not exist; correct its path")
+        algorithms = {recipe.algorithm for recipe in parts if recipe.algorithm}
+        return cls(source, options, list(patches.values()), algorithms)
+
+    def cached(self) -> Path | None:
+        """The kernel's image, if this request has been built."""
+        memo = self._memo()
+        image = _cache() / memo.read_text().strip() / "linux" if memo.is_file() else None
+        return image if image and image.is_file() else None
+
+    def build(self, progress: BuildProgress) -> Path:
+        memo = self._memo()
+        memo.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(memo.with_suffix(".lock"))
+        while not _acquire(lock):
+            progress("waiting for another build", 0)
+        try:
+            return self.cached() or self._build(memo, progress)
+        finally:
+            lock.release()
+
+    def _build(self, memo: Path, progress: BuildProgress) -> Path:
+        with tempfile.TemporaryDirectory(prefix="labctl-") as scratch:
+            workspace = Path(scratch)
+            variables = {
+                "kernel_build_source": self.source.model_dump(exclude_none=True)
+                if self.source
+                else {},
+                "kernel_build_options": self.options,
+                "kernel_build_patches": [p.model_dump(exclude_none=True) for p in self.patches],
+                "kernel_build_cache": str(_cache()),
+                "kernel_build_workspace": scratch,
+                "kernel_build_owner": os.getpid(),
+            }
+            try:
+                run_playbook(
+                    "build-kernel.yaml", VIRTUAL, variables, lambda: progress(*_stage(workspace))
+                )
+            except LabctlError as error:
+                raise LabctlError(f"the kernel was not built. {error}") from None
+            key = (workspace / "result").read_text().strip()
+        memo.write_text(key)
+        progress("built", 1)
+        return _cache() / key / "linux"
+
+    def _memo(self) -> Path:
+        """Names the build that this request led to, which spares unpacking the source again."""
+        patches = [(Path(patch.file).read_bytes().hex(), patch.before) for patch in self.patches]
+        request = json.dumps([_fingerprint(self.source), self.options, patches], sort_keys=True)
+        return _cache() / "requests" / hashlib.sha256(request.encode()).hexdigest()[:32]
+
+
+def _cache() -> Path:
+    return locations.cache_folder() / "kernels"
+
+
+def _acquire(lock: FileLock) -> bool:
+    try:
+        lock.acquire(timeout=0.5)
+    except Timeout:
+        return False
+    return True
+
+
+def _fingerprint(source: Source | None) -> str:
+    """Changes whenever the source may have changed; the build then compares its content."""
+    if source and source.sha256:
+        return source.sha256
+    if source and source.path:
+        root = Path(source.path)
+        files = [root, *(path for path in root.rglob("*") if ".git" not in path.parts)]
+    else:
+        package = source.package if source else "linux-source-*"
+        files = list(Path("/usr/src").glob(f"{package}.tar.*"))
+    stats = sorted((str(path), path.stat().st_ctime_ns) for path in files if path.is_file())
+    return repr(stats)
+
+
+def _stage(workspace: Path) -> tuple[str, float]:
+    log = workspace / "log"
+    lines = log.read_text(errors="replace").splitlines() if log.exists() else []
+    stages = ["preparing", *(line[3:] for line in lines if line.startswith("== "))]
+    compiled = sum(line.startswith("  CC ") for line in lines)
+    return stages[-1], min(compiled / _EXPECTED_OBJECTS, 0.99)

@@ -1,0 +1,1 @@
+"""The loop that takes a plan through a testbed into a results folder."""

@@ -1,0 +1,1 @@
+"""What users write: units, experiments, inventories, tuning profiles and kernel recipes."""

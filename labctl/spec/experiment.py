@@ -1,0 +1,135 @@
+"""An experiment file, read into the validated settings of each cell."""
+
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from labctl import locations
+from labctl.errors import InputError
+from labctl.spec import matrix
+from labctl.spec.document import Node, Origin, Table, Text, plain, read_table
+from labctl.spec.matrix import Axes, Choice, Location
+from labctl.spec.overrides import apply_override
+from labctl.spec.settings import Heading, Settings
+from labctl.spec.tuning import read_profile
+from labctl.spec.validation import origin_of, suggest, validate
+
+FORMAT_VERSION = 1
+_KEYS = (*Heading.model_fields, "matrix", "exclude", *Settings.model_fields)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One point of the matrix."""
+
+    choice: Choice
+    settings: Settings
+    uses: dict[str, Location | None]
+    document: Table
+
+    def origin(self, *location: str | int) -> Origin:
+        return origin_of(self.document, location)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    path: Path
+    heading: Heading
+    axes: Axes
+    document: Table
+
+    def cells(self) -> Iterator[Cell]:
+        """Validate and yield each cell; one at a time, since there may be very many."""
+        whole = self.document
+        template = Table(whole.origin, ((k, whole[k]) for k in whole if k in Settings.model_fields))
+        # Keyed by origin too, since equal texts from different lines report different places.
+        profile = cache(lambda name, _origin: read_profile(name, self.path.parent))
+        exclude, found = whole.get("exclude"), False
+        for choice in matrix.choices(self.axes, exclude):
+            uses: dict[str, Location | None] = {}
+            document = matrix.substitute(template, choice, uses)
+            assert isinstance(document, Table)
+            if isinstance(name := document.get("tuning"), Text):
+                document["tuning"] = profile(name, name.origin)
+            settings = validate(Settings, document)
+            self._refuse_unused_axes(uses)
+            found = True
+            yield Cell(choice, settings, uses, document)
+        if exclude is not None and not found:
+            raise exclude.origin.error("drops every cell; exclude fewer")
+
+    def as_yaml(self, seed: int) -> str:
+        """The file as it is run: overrides applied, its profile inline, its seed fixed."""
+        resolved = {"version": FORMAT_VERSION} | plain(self.document) | {"seed": seed}
+        writer, text = YAML(), io.StringIO()
+        writer.dump(resolved, text)
+        return text.getvalue()
+
+    def _refuse_unused_axes(self, uses: Iterable[str]) -> None:
+        # Its rows would be labelled as different while running the same thing.
+        for axis in self.axes.keys() - uses:
+            raise origin_of(self.document, ("matrix", axis)).error(
+                f"nothing uses this axis; write ${axis} where it applies, or remove it "
+                f"(to run one value, use --set 'matrix.{axis}=[VALUE]')"
+            )
+
+
+def load_experiment(name: str, overrides: Iterable[str] = ()) -> Experiment:
+    path = locations.find(name, locations.EXPERIMENTS)
+    if path is None:
+        cure = suggest(Path(name).stem, locations.named_files(locations.EXPERIMENTS))
+        raise InputError(f"no experiment file is called {name!r}; {cure}")
+    document = read_table(path)
+    for assignment in overrides:
+        if assignment.startswith("tuning."):
+            _inline_profile(document, path)
+        apply_override(document, assignment)
+    heading = _read_heading(document)
+    _inline_profile(document, path)
+    axes = matrix.read_axes(_matrix_of(document))
+    _check_layout(heading, axes, document)
+    return Experiment(path, heading, axes, document)
+
+
+def _read_heading(document: Table) -> Heading:
+    version = document.get("version")
+    if version is not None and version != str(FORMAT_VERSION):
+        raise version.origin.error(
+            f"this labctl reads version {FORMAT_VERSION} only; correct it, or upgrade labctl"
+        )
+    for key, value in document.items():
+        if key not in _KEYS:
+            raise value.origin.error(f"unknown key; {suggest(key, _KEYS)}")
+    pairs = ((key, document[key]) for key in Heading.model_fields if key in document)
+    return validate(Heading, Table(document.origin, pairs))
+
+
+def _inline_profile(document: Table, path: Path) -> None:
+    name = document.get("tuning")
+    if isinstance(name, Text) and not name.startswith("$"):
+        document["tuning"] = read_profile(name, path.parent)
+
+
+def _matrix_of(document: Table) -> Table:
+    node: Node = document.get("matrix", Table(document.origin))
+    if not isinstance(node, Table):
+        raise node.origin.error("expected one axis a line, as in 'streams: [1, 2, 4]'")
+    if "exclude" in node:
+        if "exclude" in document:
+            raise node["exclude"].origin.error("also given outside 'matrix'; keep one")
+        document["exclude"] = node.pop("exclude")
+    return node
+
+
+def _check_layout(heading: Heading, axes: Axes, document: Table) -> None:
+    named = [*heading.report.rows, *(heading.report.columns or [])]
+    origin = origin_of(document, ["report"])
+    for axis in named:
+        if axis not in axes:
+            raise origin.error(f"'{axis}' is not an axis; {suggest(axis, axes)}")
+        if named.count(axis) > 1:
+            raise origin.error(f"'{axis}' is named twice; keep one")

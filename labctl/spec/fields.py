@@ -1,0 +1,58 @@
+"""The kinds of value that models are made of. None lets text reach a shell as anything else."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, WithJsonSchema
+
+from labctl.spec import units
+
+_TEXT_OR_NUMBER = WithJsonSchema({"type": ["string", "number"]})
+
+
+def matching(pattern: str, wanted: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{text[:60]!r} is not allowed; write {wanted}")
+        return text
+
+    return AfterValidator(check)
+
+
+def within(low: str, high: str) -> AfterValidator:
+    """Bounds on a time, written as a user would."""
+
+    def check(seconds: float) -> float:
+        if not units.duration(low) <= seconds <= units.duration(high):
+            raise ValueError(f"out of range; write a time from {low} to {high}")
+        return seconds
+
+    return AfterValidator(check)
+
+
+def short_form(expand: Callable[[str], Any]) -> BeforeValidator:
+    """Let a single value stand for a mapping or a list."""
+    return BeforeValidator(
+        lambda value: expand(value) if isinstance(value, str) else value,
+    )
+
+
+LOWER_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+Duration = Annotated[float, PlainValidator(units.duration), _TEXT_OR_NUMBER]
+Delay = Annotated[float, PlainValidator(units.delay), within("0s", "10s"), _TEXT_OR_NUMBER]
+Rate = Annotated[int, PlainValidator(units.rate), _TEXT_OR_NUMBER]
+Size = Annotated[int | units.RelativeSize, PlainValidator(units.size), _TEXT_OR_NUMBER]
+Share = Annotated[float, PlainValidator(units.fraction), _TEXT_OR_NUMBER]
+Mtu = Annotated[int, Field(ge=576, le=65535)]
+QueueLength = Annotated[int, Field(ge=1, le=32767)]
+HostName = Annotated[
+    str,
+    matching(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}", "a host's name: letters, digits, '.', '_', '-'"),
+]
+Name = Annotated[
+    str,
+    LOWER_CASE,
+    matching(r"[a-z0-9][a-z0-9_-]{0,30}", "a name of letters, digits, '_' and '-'"),
+]

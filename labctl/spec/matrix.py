@@ -1,0 +1,172 @@
+"""Axes, the cells that they span, and `$axis` references."""
+
+import itertools
+import math
+import re
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from labctl.spec import units
+from labctl.spec.document import Items, Node, Table, Text
+from labctl.spec.validation import suggest
+
+MAX_TRIALS = 100_000
+FIXED_COLUMNS = (
+    *("trial", "repetition", "testbed", "kernel", "status", "reason", "goodput_bps"),
+    *("received_bytes", "retransmissions", "capture_drops", "seed"),
+)
+
+Location = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Point:
+    """One value of an axis."""
+
+    label: str
+    value: Node
+    named: bool = False
+    """Whether the user chose the label, which then stands in tables in place of the value."""
+
+    @property
+    def meaning(self) -> Hashable:
+        return self.label if self.named else _meaning(self.label)
+
+
+Axes = dict[str, list[Point]]
+Choice = dict[str, Point]
+
+
+def read_axes(matrix: Table) -> Axes:
+    axes = {}
+    for name, node in matrix.items():
+        if not re.fullmatch(r"[^\W\d][\w-]*", name):
+            raise node.origin.error("name an axis with letters, digits, '_' and '-' only")
+        if name.lower() in FIXED_COLUMNS:
+            raise node.origin.error(f"'{name}' is a column of trials.csv; rename the axis")
+        axes[name] = _points(node)
+        _refuse_repeats(axes[name])
+    cells = math.prod(map(len, axes.values()))
+    if cells > MAX_TRIALS:
+        raise matrix.origin.error(too_many(cells))
+    return axes
+
+
+def too_many(trials: int) -> str:
+    return f"{trials:,} trials are more than the limit of {MAX_TRIALS:,}; split the experiment"
+
+
+def choices(axes: Axes, exclude: Node | None) -> Iterator[Choice]:
+    """Every cell that `exclude` leaves, the last axis changing fastest."""
+    rules = [] if exclude is None else [_rule(axes, node) for node in _as_list(exclude)]
+    for points in itertools.product(*axes.values()):
+        choice = dict(zip(axes, points, strict=True))
+        if not any(all(choice[axis].label in rule[axis] for axis in rule) for rule in rules):
+            yield choice
+
+
+def substitute(
+    node: Node, choice: Choice, uses: dict[str, Location | None], location: Location = ()
+) -> Node:
+    """Replace references. `uses` gets each axis seen, and where it first stood whole."""
+    if isinstance(node, Table):
+        pairs = ((key, substitute(node[key], choice, uses, (*location, key))) for key in node)
+        return Table(node.origin, pairs)
+    if isinstance(node, Items):
+        values = (substitute(item, choice, uses, (*location, i)) for i, item in enumerate(node))
+        return Items(node.origin, values)
+    if not node.startswith("$") or location[-1] == "description":
+        return node
+    axis, *keys = node[1:].split(".")
+    if axis not in choice:
+        cure = suggest(axis, choice)
+        raise node.origin.error(f"${axis} is not an axis; define it under 'matrix' or {cure}")
+    uses[axis] = uses.get(axis) or (None if keys else location)
+    value = choice[axis].value
+    for key in keys:
+        if not isinstance(value, Table) or key not in value:
+            raise value.origin.error(f"has no '{key}', which {node} asks for; add it")
+        value = value[key]
+    return value
+
+
+def _meaning(text: str) -> Hashable:
+    """Equal for two spellings of one value: 30ms and 0.03s, Reno and reno."""
+    found = units.quantity(text)
+    if found is None:
+        return text.casefold()
+    return (found.kind, found.value) if found.kind in ("bdp", "packets") else found.value
+
+
+def _as_list(node: Node) -> list[Node]:
+    return list(node) if isinstance(node, Items) else [node]
+
+
+def _label(node: Node) -> str:
+    if isinstance(node, Table):
+        return "{" + ", ".join(f"{key}: {_label(value)}" for key, value in node.items()) + "}"
+    if isinstance(node, Items):
+        return "[" + ", ".join(map(_label, node)) + "]"
+    return str(node)
+
+
+def _points(node: Node) -> list[Point]:
+    if not node:
+        raise node.origin.error("the axis is empty; list its values, as in [1, 2, 4]")
+    if not isinstance(node, Table):
+        return [Point(_label(value), value) for value in _as_list(node)]
+    if len(node.keys() & {"from", "to", "step"}) > 1:
+        return [Point(str(text), text) for text in _range(node)]
+    return [Point(label, value, named=True) for label, value in node.items()]
+
+
+def _refuse_repeats(points: list[Point]) -> None:
+    seen: dict[Hashable, Point] = {}
+    for point in points:
+        first = seen.setdefault(point.meaning, point)
+        if first is not point:
+            raise point.value.origin.error(
+                f"'{point.label}' repeats '{first.label}'; remove one, or use 'repeat'"
+            )
+
+
+def _range(node: Table) -> list[Text]:
+    cure = "write a range as {from: 5, to: 250, step: 5} or {from: 0ms, to: 90ms, step: 10ms}"
+    bounds = {"from": "", "to": "", "step": "1"} | {key: _label(node[key]) for key in node}
+    first, last, step = (units.quantity(bounds[key]) for key in ("from", "to", "step"))
+    if len(bounds) != 3 or first is None or last is None or step is None:
+        raise node.origin.error(cure)
+    if any(end.value and end.kind != step.kind for end in (first, last)):
+        raise node.origin.error(f"'from', 'to' and 'step' need the same kind of unit; {cure}")
+    if step.value <= 0 or last.value < first.value:
+        raise node.origin.error(f"a range goes upwards, by a step above 0; {cure}")
+    count = (last.value - first.value) // step.value + 1
+    if count > MAX_TRIALS:
+        raise node.origin.error(too_many(count))
+    unit, scale = units.unit_of(bounds["step"])
+    numbers = ((first.value + index * step.value) / scale for index in range(count))
+    return [
+        Text.at(node.origin, f"{Decimal(number.numerator) / number.denominator:.20g}{unit}")
+        for number in numbers
+    ]
+
+
+def _rule(axes: Axes, node: Node) -> dict[str, set[str]]:
+    """The labels that one entry of `exclude` matches, by axis."""
+    if not isinstance(node, Table) or not node:
+        raise node.origin.error("name the cells to drop, as in [{rtt: 0ms, streams: 8}]")
+    rule: dict[str, set[str]] = {}
+    for axis, values in node.items():
+        if axis not in axes:
+            raise values.origin.error(f"not an axis; {suggest(axis, axes)}")
+        by_meaning = {point.meaning: point.label for point in axes[axis]}
+        rule[axis] = set()
+        for value in _as_list(values):
+            text = _label(value)
+            label = by_meaning.get(text) or by_meaning.get(_meaning(text))
+            if label is None:
+                cure = suggest(text, list(by_meaning.values())[:20])
+                raise value.origin.error(f"the axis has no value '{text}'; {cure}")
+            rule[axis].add(label)
+    return rule

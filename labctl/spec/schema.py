@@ -1,0 +1,48 @@
+"""The experiment file's JSON Schema, for editors."""
+
+from typing import Any
+
+from labctl.spec.settings import Heading, Settings
+
+_REFERENCE = {"type": "string", "pattern": r"^\$"}
+_SHORT_FORMS = {
+    "algorithm": "string",
+    "columns": "string",
+    "repeat": "integer",
+    "rows": "string",
+    "tuning": "string",
+    "waive": "string",
+}
+_EXCLUDE = {
+    "description": "Cells to drop, such as [{rtt: 0ms, streams: 8}].",
+    "type": ["array", "object"],
+}
+_MATRIX = {
+    "description": "Axes: each a list, a range {from, to, step}, or labels with their values.",
+    "type": "object",
+}
+
+
+def experiment_schema() -> dict[str, Any]:
+    settings, heading = Settings.model_json_schema(), Heading.model_json_schema()
+    for model in (settings, *settings["$defs"].values(), *heading["$defs"].values()):
+        model["properties"] = {
+            key: _as_written(key, field) for key, field in model["properties"].items()
+        }
+    return settings | {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "labctl experiment",
+        "$defs": settings["$defs"] | heading["$defs"],
+        "properties": heading["properties"]
+        | {"matrix": _MATRIX, "exclude": _EXCLUDE}
+        | settings["properties"],
+    }
+
+
+def _as_written(key: str, field: dict[str, Any]) -> dict[str, Any]:
+    """Widen a field by what a file may hold in its place: `$axis`, or a short form."""
+    for inner in ("items", "additionalProperties"):
+        if inner in field:
+            field[inner] = {"anyOf": [field[inner], _REFERENCE]}
+    forms = [field, _REFERENCE, *([{"type": _SHORT_FORMS[key]}] if key in _SHORT_FORMS else [])]
+    return {"description": field.pop("description", ""), "anyOf": forms}

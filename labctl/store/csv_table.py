@@ -1,0 +1,34 @@
+"""A derived table as a CSV file that is safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from labctl.store.run_folder import write_atomically
+
+Row = Mapping[str, int | float | str | None]
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@dataclass(frozen=True)
+class CsvTable:
+    path: Path
+    columns: Sequence[str]
+
+    def replace(self, rows: Iterable[Row]) -> None:
+        write_atomically(self.path, self._lines([{name: name for name in self.columns}, *rows]))
+
+    def append(self, rows: Iterable[Row]) -> None:
+        with self.path.open("ab") as file:
+            file.write(self._lines(rows).encode())
+
+    def _lines(self, rows: Iterable[Row]) -> str:
+        text = io.StringIO()
+        csv.writer(text).writerows([_inert(row.get(name)) for name in self.columns] for row in rows)
+        return text.getvalue()
+
+
+def _inert(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value

@@ -1,0 +1,53 @@
+"""One trial's folder: its manifest, and each host's scripts and raw output."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from labctl.plan.trial import Trial
+from labctl.spec.topology import Topology
+from labctl.spec.validation import Model
+
+PHASES = ("prepare", "probe", "arm", "go", "collect", "restore")
+
+
+class Manifest(Model):
+    testbed: str
+    trial: Trial
+    topology: Topology
+    timeouts_s: dict[str, int]
+    """By phase."""
+
+    @property
+    def hosts(self) -> list[str]:
+        return [*self.trial.setup.endpoints, self.topology.path.host]
+
+
+class Outcome(Model):
+    """What only the testbed can know."""
+
+    started: str
+    wall_s: float
+    failure: str | None
+
+
+@dataclass(frozen=True)
+class TrialFolder:
+    path: Path
+
+    def host(self, name: str) -> Path:
+        return self.path / "hosts" / name
+
+    def raw(self, host: str) -> Path:
+        return self.host(host) / "raw"
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        (self.path / "manifest.json").write_bytes(manifest.model_dump_json(indent=1).encode())
+
+    def read_manifest(self) -> Manifest:
+        return Manifest.model_validate_json((self.path / "manifest.json").read_bytes())
+
+    def write_outcome(self, outcome: Outcome) -> None:
+        (self.path / "outcome.json").write_bytes(outcome.model_dump_json(indent=1).encode())
+
+    def read_outcome(self) -> Outcome:
+        return Outcome.model_validate_json((self.path / "outcome.json").read_bytes())

@@ -1,0 +1,1 @@
+"""What runs a bundle's phases and returns its raw files."""

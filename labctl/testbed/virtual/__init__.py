@@ -1,0 +1,1 @@
+"""The virtual lab: one User-Mode Linux guest per trial, in virtual time."""

@@ -1,0 +1,133 @@
+"""The virtual lab as a Testbed."""
+
+import os
+import random
+import shutil
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from labctl.errors import LabctlError
+from labctl.plan.trial import Setup, Trial
+from labctl.spec.experiment import Cell
+from labctl.spec.topology import Topology
+from labctl.store.trial_folder import Manifest, TrialFolder
+from labctl.testbed.protocol import Survey
+from labctl.testbed.virtual import network, sizing, tools
+from labctl.testbed.virtual.guest import BOOT_TIME_S, Guest
+
+MAX_RATE_BPS = 400 * 10**9
+_START_SPREAD_NS = 100_000_000
+_SENDER_SKEW_NS = 500_000
+
+_SURVEY = """\
+cat /proc/sys/kernel/osrelease /proc/sys/net/ipv4/tcp_available_congestion_control >survey
+cd /proc/sys && busybox find net -type f >>/run/trial/survey && cd /run/trial
+"""
+_TRIAL = """\
+# Makes the hosts of one trial, and takes them through its phases. init.sh runs this.
+echo {pages} {pages} {pages} >/proc/sys/net/ipv4/tcp_mem
+cp testbed/batch-reads.so /run
+printf '#!/bin/sh\\nLD_PRELOAD=/run/batch-reads.so exec /usr/bin/iperf "$@"\\n' >/run/bin/iperf
+chmod +x /run/bin/iperf
+share_sysctls {sysctls}
+{wiring}
+hosts=({hosts})
+skews_ns=({skews})
+start_ns=0
+if run_phase prepare {prepare} && run_phase probe {probe} && run_phase arm {arm}; then
+  # On a grid, so that small changes in how long the set-up took change no result.
+  start_ns=$((((EPOCHSECONDS - {boot} + 1) / 10 + 1) * 10000000000 + {boot}000000000 + {offset}))
+  run_phase go {go} || true
+fi
+run_phase collect {collect} || true
+run_phase restore {restore} || true
+"""
+
+
+def review(cell: Cell, setup: Setup) -> None:
+    """Refuse what the lab cannot run."""
+    if setup.link.rate_bps is None:
+        raise cell.origin("path").error(
+            "the virtual lab needs the key 'rate', since nothing else limits it; add 'rate: 1Gbit'"
+        )
+    for key, rate in (("rate", setup.link.rate_bps), ("access", setup.link.access_bps or 0)):
+        if rate > MAX_RATE_BPS:
+            raise cell.origin("path", key).error(
+                "above the virtual lab's limit; write 400Gbit or less"
+            )
+
+
+class VirtualLab:
+    name = "virtual"
+
+    def __init__(self, kernel: Path) -> None:
+        self._kernel = kernel
+        self._batch_reads = tools.batch_reads_library()
+        self._cancelled = threading.Event()
+        cores = sorted(os.sched_getaffinity(0))
+        random.shuffle(cores)  # so that separate runs do not all crowd the first
+        self._guests_on_core = Counter(dict.fromkeys(cores, 0))
+        self._lock = threading.Lock()
+
+    def survey(self) -> Survey:
+        with tempfile.TemporaryDirectory(prefix="labctl-") as scratch, self._core() as core:
+            guest = Guest(self._kernel, sizing.LEAST_MEMORY, seed=1, core=core, patience_s=120)
+            if failure := guest.run(Path(scratch), _SURVEY, self._cancelled):
+                raise LabctlError(f"the virtual lab's kernel does not boot: {failure}")
+            release, algorithms, *files = Path(scratch, "survey").read_text().splitlines()
+        sysctls = frozenset(file.replace("/", ".") for file in files)
+        return Survey(release, frozenset(algorithms.split()), sysctls)
+
+    def topology(self, setup: Setup) -> Topology:
+        return network.topology(setup)
+
+    def wall_time_s(self, trial: Trial) -> float:
+        return sizing.wall_time_s(trial)
+
+    def run(self, folder: TrialFolder, manifest: Manifest) -> str | None:
+        trial = manifest.trial
+        (folder.path / "testbed").mkdir()
+        library = shutil.copyfile(self._batch_reads, folder.path / "testbed" / "batch-reads.so")
+        with self._core() as core:
+            patience_s = 600 + 50 * sizing.wall_time_s(trial)
+            memory = sizing.guest_memory(trial.setup)
+            guest = Guest(self._kernel, memory, trial.seed, core, patience_s)
+            failure = guest.run(folder.path, _main_script(manifest), self._cancelled)
+        library.unlink()
+        return failure
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    @contextmanager
+    def _core(self) -> Iterator[int]:
+        """The least busy core. A guest is several processes, and much faster on one core."""
+        with self._lock:
+            core = min(self._guests_on_core, key=self._guests_on_core.__getitem__)
+            self._guests_on_core[core] += 1
+        try:
+            yield core
+        finally:
+            with self._lock:
+                self._guests_on_core[core] -= 1
+
+
+def _main_script(manifest: Manifest) -> str:
+    trial = manifest.trial
+    draw = random.Random(trial.seed).randrange
+    # Without a skew, the sender named first would always be first.
+    skews = [draw(_SENDER_SKEW_NS) * (host in trial.setup.senders) for host in manifest.hosts]
+    return _TRIAL.format(
+        pages=sizing.guest_memory(trial.setup) // sizing.PAGE,
+        sysctls=" ".join(trial.setup.tuning.sysctl),
+        wiring=network.wiring(manifest.topology),
+        hosts=" ".join(manifest.hosts),
+        skews=" ".join(map(str, skews)),
+        boot=BOOT_TIME_S,
+        offset=draw(_START_SPREAD_NS),
+        **manifest.timeouts_s,
+    )

@@ -1,0 +1,56 @@
+"""How much memory and wall time a guest needs."""
+
+import os
+
+from labctl.plan import estimate
+from labctl.plan.trial import Setup, Trial
+
+PAGE = 4096
+# With less, the kernel would lower its default limits on socket buffers.
+LEAST_MEMORY = 1 << 30
+_SYSTEM_MEMORY = 256 << 20
+_MEMORY_PER_HOST = 48 << 20
+_DEFAULT_AUTOTUNING_LIMIT = 6 << 20
+
+# Measured on one core of the machine in docs/results.md.
+_BOOT_S_PER_HOST = 0.5
+_S_PER_PACKET = 4e-6
+_S_PER_BYTE = 0.4e-9
+_CAPTURE_S_PER_PACKET = 3e-6
+
+
+def socket_memory(setup: Setup) -> int:
+    """The most that the trial's sockets can hold, with as much again to spare."""
+    autotuned = sum(_autotuning_limit(setup, f"net.ipv4.tcp_{side}mem") for side in "rw")
+    # The kernel doubles a requested window, at both ends.
+    buffers = (
+        f.streams * (4 * f.window_bytes if f.window_bytes else autotuned) for f in setup.flows
+    )
+    return 2 * sum(buffers)
+
+
+def guest_memory(setup: Setup) -> int:
+    """Only the part that the guest touches is ever taken from the controller."""
+    programs = _SYSTEM_MEMORY + _MEMORY_PER_HOST * len(setup.endpoints)
+    iperf_buffers = (3 << 20) * sum(flow.streams for flow in setup.flows)
+    wanted = programs + iperf_buffers + socket_memory(setup)
+    return max(LEAST_MEMORY, min(wanted, machine_memory()))
+
+
+def machine_memory() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def wall_time_s(trial: Trial) -> float:
+    setup = trial.setup
+    per_packet = _S_PER_PACKET + _CAPTURE_S_PER_PACKET * trial.capture
+    return (
+        _BOOT_S_PER_HOST * (len(setup.endpoints) + 1)
+        + per_packet * estimate.data_packets(setup)
+        + _S_PER_BYTE * estimate.wire_bytes(setup)
+    )
+
+
+def _autotuning_limit(setup: Setup, key: str) -> int:
+    limit = setup.tuning.sysctl.get(key, "").rpartition(" ")[2]
+    return int(limit) if limit.isdecimal() else _DEFAULT_AUTOTUNING_LIMIT

@@ -1,0 +1,6 @@
+---
+- name: Build a kernel
+  hosts: builder
+  gather_subset: [min]
+  roles:
+    - kernel_build

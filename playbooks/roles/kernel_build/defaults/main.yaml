@@ -1,0 +1,15 @@
+---
+# One of {package: NAME}, {path: TARBALL_OR_TREE} and {url: ..., sha256: ...}.
+# Empty: the newest linux-source package on the builder.
+kernel_build_source: {}
+# Kconfig options, such as {CONFIG_TCP_CONG_HSTCP: "y"}. Each must hold in the final .config.
+kernel_build_options: {}
+# Patch files on the controller, such as [{file: a.patch, before: "6.13"}].
+kernel_build_patches: []
+# Goes into the kernel's release, before the start of its content key.
+kernel_build_name: labctl
+kernel_build_cache: "{{ ansible_facts['user_dir'] }}/.cache/labctl/kernels"
+# Gets the build's inputs, `log` and `result`.
+kernel_build_workspace: "{{ kernel_build_cache }}/last-request"
+# A process on the builder whose end stops the build.
+kernel_build_owner: ""

@@ -1,0 +1,110 @@
+#!/bin/bash
+# Builds a kernel from ./options and ./patches into $CACHE/KEY, where KEY is a digest of the
+# source, the patches applied and the final .config. Prints "built KEY" or "cached KEY".
+set -euo pipefail
+shopt -s nullglob
+export LC_ALL=C KBUILD_BUILD_USER=labctl KBUILD_BUILD_HOST=labctl
+request=$PWD
+exec 3>&1 4>&2 >log 2>&1
+
+stage() { echo "== $*"; }
+fail() {
+  echo "$*" >&4
+  exit 1
+}
+fail_with_log() { fail "$1"$'\n'"$(tail -n 15 "$request/log")"; }
+kernel_make() { make -C "$work/source" O="$work/objects" ARCH=um "$@"; }
+
+find_packaged_source() {
+  local found
+  # shellcheck disable=SC2206 # the glob is wanted
+  found=(/usr/src/${PACKAGE:-linux-source-*}.tar.*)
+  [ ${#found[@]} -gt 0 ] ||
+    fail "no kernel source in /usr/src; run: sudo apt-get install ${PACKAGE:-linux-source}"
+  SOURCE=$(printf '%s\n' "${found[@]}" | sed 's/\.tar\./ &/' | sort -V -k1,1 | tail -n 1 | tr -d ' ')
+}
+
+unpack() {
+  mkdir "$work/source"
+  if [ -d "$SOURCE" ]; then
+    tar -C "$SOURCE" --exclude=.git -c . | tar -C "$work/source" -x
+    make -C "$work/source" ARCH=um mrproper || fail "$SOURCE is not a Linux source tree"
+    (cd "$work/source" && find . -type f -print0 | sort -z | xargs -0 sha256sum) | sha256sum
+  else
+    tar -C "$work/source" --strip-components=1 --no-same-owner -xf "$SOURCE" ||
+      fail_with_log "cannot unpack $SOURCE"
+    sha256sum <"$SOURCE"
+  fi | tail -n 1 | sed 's/-$/source/' >"$work/inputs"
+  [ -f "$work/source/Kconfig" ] || fail "$SOURCE is not a Linux source tree"
+}
+
+apply_patches() {
+  local version file before name
+  version=$(make -s -C "$work/source" kernelversion)
+  for file in "$request"/patches/*; do
+    IFS=_ read -r _ before name <<<"${file##*/}"
+    if [ -n "$before" ] && printf '%s\n' "$before" "$version" | sort -V -C; then continue; fi
+    patch -d "$work/source" -p1 --forward --batch <"$file" ||
+      fail_with_log "the patch $name does not apply to Linux $version"
+    sha256sum <"$file" | sed 's/-$/patch/' >>"$work/inputs"
+  done
+}
+
+# Kconfig drops an option in silence when it is unknown or its dependencies are unmet.
+check_config() {
+  local line lost=()
+  while IFS= read -r line; do
+    case $line in
+      "") ;;
+      *=n) ! grep -q "^${line%n}" "$work/objects/.config" || lost+=("$line") ;;
+      *) grep -qxF -- "$line" "$work/objects/.config" || lost+=("$line") ;;
+    esac
+  done <"$request/options"
+  [ ${#lost[@]} = 0 ] ||
+    fail "the final .config lacks ${lost[*]}; check the spelling, and add what it depends on"
+}
+
+[ -n "$SOURCE" ] || find_packaged_source
+[ -e "$SOURCE" ] || fail "the kernel source $SOURCE does not exist"
+for tool in make gcc flex bison bc patch; do
+  command -v $tool || fail "$tool is missing; run: sudo apt-get install $tool"
+done
+
+# Not under the cache, whose path may have spaces, which Kbuild refuses.
+work=$(mktemp -d /var/tmp/labctl-kernel.XXXXXX)
+trap 'rm -rf "$work"' EXIT
+if [ -n "$OWNER" ]; then
+  (while kill -0 "$OWNER" && kill -0 $$; do sleep 1; done; ! kill -0 $$ || kill 0) 3>&- 4>&- 2>&- &
+fi
+
+stage "waiting for another build"
+exec 5>"$CACHE/lock"
+flock 5
+
+stage "unpacking ${SOURCE##*/}"
+unpack
+apply_patches
+
+stage "configuring"
+sed -E 's/^(.*)=n$/# \1 is not set/' options >"$work/options"
+kernel_make KCONFIG_ALLCONFIG="$work/options" allnoconfig || fail_with_log "configuring failed"
+check_config
+sha256sum <"$work/objects/.config" | sed 's/-$/config/' >>"$work/inputs"
+key=$({ echo "$NAME" && cat "$work/inputs"; } | sha256sum | cut -c1-16)
+
+outcome=cached
+if [ ! -d "$CACHE/$key" ]; then
+  stage "compiling"
+  export LOCALVERSION="-$NAME-${key:0:8}"
+  kernel_make -j"$(nproc)" linux || fail_with_log "compiling failed"
+  partial=$CACHE/partial
+  rm -rf "$partial"
+  mkdir "$partial"
+  cp -L "$work/objects/linux" "$work/inputs" "$partial"
+  cp "$work/objects/.config" "$partial/config"
+  cp "$work/objects/include/config/kernel.release" "$partial/release"
+  mv "$partial" "$CACHE/$key"
+  outcome=built
+fi
+echo "$key" >result
+echo "$outcome $key" >&3

@@ -1,0 +1,69 @@
+---
+- name: Clear the patches of an earlier request
+  ansible.builtin.file:
+    path: "{{ kernel_build_workspace }}/patches"
+    state: absent
+  changed_when: false
+
+- name: Make the build's folders
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: directory
+    mode: "0755"
+  loop:
+    - "{{ kernel_build_cache }}/sources"
+    - "{{ kernel_build_workspace }}/patches"
+  changed_when: false
+
+- name: Download the source
+  ansible.builtin.get_url:
+    url: "{{ kernel_build_source.url }}"
+    checksum: "sha256:{{ kernel_build_source.sha256 }}"
+    dest: "{{ kernel_build_cache }}/sources/{{ kernel_build_source.sha256 }}"
+    mode: "0644"
+  register: kernel_build_download
+  when: kernel_build_source.url is defined
+
+- name: Stage the options
+  ansible.builtin.copy:
+    content: |
+      {% for name, value in kernel_build_options | dictsort %}
+      {{ name }}={{ value }}
+      {% endfor %}
+    dest: "{{ kernel_build_workspace }}/options"
+    mode: "0644"
+  changed_when: false
+
+- name: Stage the patches
+  ansible.builtin.copy:
+    src: "{{ item.file }}"
+    dest: "{{ kernel_build_workspace }}/patches/{{ '%03d' % index }}_{{ item.before | default('') }}_{{ item.file | basename }}"
+    mode: "0644"
+  loop: "{{ kernel_build_patches }}"
+  loop_control:
+    index_var: index
+  changed_when: false
+
+- name: Stage the build script
+  ansible.builtin.copy:
+    src: build-kernel.sh
+    dest: "{{ kernel_build_workspace }}/build-kernel.sh"
+    mode: "0644"
+  changed_when: false
+
+- name: Build the kernel, unless the cache has it
+  ansible.builtin.command:
+    argv: [setsid, --wait, bash, build-kernel.sh]
+    chdir: "{{ kernel_build_workspace }}"
+  environment:
+    SOURCE: "{{ kernel_build_download.dest | default(kernel_build_source.path | default('')) }}"
+    PACKAGE: "{{ kernel_build_source.package | default('') }}"
+    CACHE: "{{ kernel_build_cache }}"
+    NAME: "{{ kernel_build_name }}"
+    OWNER: "{{ kernel_build_owner }}"
+  register: kernel_build_run
+  changed_when: kernel_build_run.stdout is match('built ')
+
+- name: Note where the kernel is
+  ansible.builtin.set_fact:
+    kernel_build_folder: "{{ kernel_build_cache }}/{{ kernel_build_run.stdout.split() | last }}"
