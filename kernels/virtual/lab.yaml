@@ -16,6 +16,11 @@ config:
   CONFIG_NULL_CHAN: y
   CONFIG_MODULES: y
   CONFIG_MODULE_UNLOAD: y
+  CONFIG_PRINTK: y
+  CONFIG_TTY: y
+  # EXPERT lets the block layer and the like be left out, which shortens the build.
+  CONFIG_EXPERT: y
+  CONFIG_INIT_STACK_NONE: y
   # The controller's own programs run in it
   CONFIG_HOSTFS: y
   CONFIG_BINFMT_ELF: y
@@ -25,6 +30,16 @@ config:
   CONFIG_SYSFS: y
   CONFIG_TMPFS: y
   CONFIG_DEVTMPFS: y
+  CONFIG_SHMEM: y
+  CONFIG_MULTIUSER: y
+  CONFIG_FUTEX: y
+  CONFIG_EPOLL: y
+  CONFIG_EVENTFD: y
+  CONFIG_SIGNALFD: y
+  CONFIG_TIMERFD: y
+  CONFIG_POSIX_TIMERS: y
+  CONFIG_FILE_LOCKING: y
+  CONFIG_ADVISE_SYSCALLS: y
   # Hosts and cables
   CONFIG_NAMESPACES: y
   CONFIG_NET_NS: y

@@ -10,6 +10,8 @@ from labctl.instruments.traffic import GENERATORS, client_file, server_file
 from labctl.plan.trial import Transfer
 from labctl.store.trial_folder import Manifest, TrialFolder
 
+_SYN_BYTES = 1
+
 
 class Interval(NamedTuple):
     start_s: float
@@ -78,8 +80,13 @@ def measure_flow(
 
     sent = [streams(sample, at_sender=True) for sample in samples[flow.sender]]
     received = [streams(sample, at_sender=False) for sample in samples[flow.receiver]]
-    for host, last in ((flow.sender, sent[-1]), (flow.receiver, received[-1])):
-        if len(last.sockets) != flow.streams:
+    # The receiver may not know yet of a stream that congestion has starved from the start.
+    starved = sum(socket.bytes_acked <= _SYN_BYTES for socket in sent[-1].sockets)
+    for host, last, least in (
+        (flow.sender, sent[-1], flow.streams),
+        (flow.receiver, received[-1], max(1, flow.streams - starved)),
+    ):
+        if not least <= len(last.sockets) <= flow.streams:
             said = tool.complaint(client) or tool.complaint(server)
             cause = f"{tool.PROGRAM} said: {said}" if said else "they ended early or never began"
             raise ValueError(
@@ -94,7 +101,7 @@ def measure_flow(
         intervals=_intervals(flow, manifest.trial.setup.interval_s, sent, received),
         start_late_s=int(client.with_name(f"{client.name}.late").read_text()) / 1e9,
         idle_rtt_s=ping.least_rtt_s(folder.raw(flow.sender), flow.receiver),
-        tool_goodput_bps=tool.own_rate(server),
+        tool_goodput_bps=tool.own_rate(server, flow.streams),
     )
 
 

@@ -123,10 +123,22 @@ start() {
 # The folder tells our process from another that has got its number since.
 running() { [ -s "$1.pid" ] && read -r pid <"$1.pid" && [ "/proc/$pid/cwd" -ef . ]; }
 
+# Sleeps roughly, but without starting a program, which is slow in the virtual lab.
+pause() {
+  [ -v silence ] || exec {silence}<> <(:)
+  read -rt "$1" -u "$silence" || true
+}
+
+# Usage: stop NAME [LINES]; with LINES, it is killed as soon as it has printed that many.
 stop() {
-  running "$1" || return 0
-  kill "$pid" 2>/dev/null || true
-  while running "$1"; do sleep 0.02; done
+  local lines
+  ! running "$1" || kill "$pid" 2>/dev/null || true
+  while running "$1"; do
+    if [ $# = 2 ] && mapfile -t lines <"raw/$1" && [ ${#lines[@]} -ge "$2" ]; then
+      kill -KILL -- "-$pid" 2>/dev/null || true
+    fi
+    pause 0.02
+  done
 }
 
 # Usage: await NAME TEST...; returns once the test passes.
@@ -134,7 +146,7 @@ await() {
   local name=$1 tries
   shift
   for ((tries = 0; tries < 500; tries++)); do
-    sleep 0.02
+    pause 0.02
     running "$name" || fail "$name ended at once: $(<"raw/$name.err")"
     if "$@"; then return; fi
   done

@@ -93,7 +93,7 @@ class _Endpoint:
         return [*lines, "wait"]
 
     def collect(self) -> list[str]:
-        lines = [command("stop", server_file(flow)) for flow in self.receives]
+        lines = [GENERATORS[flow.tool].stop(flow, server_file(flow)) for flow in self.receives]
         if self.captures:
             lines += tcpdump.collect()
         programs = {GENERATORS[flow.tool].PROGRAM for flow in self.sends + self.receives}

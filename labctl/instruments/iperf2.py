@@ -2,24 +2,30 @@
 
 from pathlib import Path
 
-from labctl.emulators.shell import option
+from labctl.emulators.shell import command, option
 from labctl.plan.trial import Transfer
 
 PROGRAM = "iperf"
 _MARGIN_S = 0.25
-# Large reads and writes mean few system calls.
-_COMMON: list[str | int] = ["-y", "C", "-l", 2**20]
+# Version 2.1 keeps -t in 32-bit microseconds, so a longer time can wrap to a short one. This one
+# wraps to a negative time, which is ignored with a warning; the script's deadline then ends it.
+_LONGEST_S, _NEVER_S = 2000, 200_000
+_HARMLESS = ("set_itimer value invalid", "Waiting for server threads")
+# -C: without it, the server drops a stream whose first packet is long in coming.
+# -l: large reads and writes mean few system calls.
+_COMMON: list[str | int] = ["-C", "-y", "C", "-l", 2**20]
 
 
 def server(flow: Transfer, address: str) -> list[str | int]:
     window = option("-w", flow.window_bytes)
-    return [PROGRAM, "-s", "-B", address, "-p", flow.port, *window, *_COMMON]
+    # With -C and no -t, it would stop listening after 10 s.
+    return [PROGRAM, "-s", "-B", address, "-p", flow.port, *window, *_COMMON, "-t", _NEVER_S]
 
 
 def client(flow: Transfer, address: str, seconds: float) -> list[str | int]:
     return [
         *(PROGRAM, "-c", address, "-p", flow.port, "-P", flow.streams),
-        *("-t", f"{sending_time(seconds):.2f}"),
+        *("-t", f"{sending_time(seconds):.2f}" if seconds < _LONGEST_S else _NEVER_S),
         *option("-w", flow.window_bytes),
         *option("-Z", flow.kernel_algorithm),
         *_COMMON,
@@ -30,17 +36,30 @@ def sending_time(seconds: float) -> float:
     return seconds + _MARGIN_S
 
 
+def stop(flow: Transfer, name: str) -> str:
+    return command("stop", name, flow.streams)  # it lingers for a second after its report
+
+
 def data_ports(client_output: Path) -> set[int] | None:
     return None
 
 
-def own_rate(server_output: Path) -> float | None:
+def own_rate(server_output: Path, streams: int) -> float | None:
+    """As in its [SUM] line, which it often omits: all bytes, over the longest stream's time."""
     rows = [line.split(",") for line in server_output.read_text().splitlines()]
-    streams = [row for row in rows if len(row) == 9 and row[8].isdecimal()]
-    totals = [row for row in streams if row[5] == "-1"] or streams
-    return float(totals[0][8]) if len(totals) == 1 else None
+    totals = [
+        (int(row[7]) * 8, int(row[8]))
+        for row in rows
+        if len(row) == 9 and row[5] != "-1" and row[7].isdecimal() and row[8].isdecimal()
+    ]
+    longest_s = max((bits / rate for bits, rate in totals if rate), default=0)
+    if len(totals) != streams or not longest_s:
+        return None
+    return sum(bits for bits, _ in totals) / longest_s
 
 
 def complaint(output: Path) -> str:
     lines = Path(f"{output}.err").read_text(errors="replace").splitlines()
-    return "; ".join(dict.fromkeys(line.strip() for line in lines if line.strip()))
+    return "; ".join(
+        dict.fromkeys(line for line in lines if line and not line.startswith(_HARMLESS))
+    )

@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from labctl.emulators.shell import option
+from labctl.emulators.shell import command, option
 from labctl.plan.trial import Transfer
 
 PROGRAM = "iperf3"
@@ -31,13 +31,17 @@ def sending_time(seconds: float) -> float:
     return math.ceil(seconds + _MARGIN_S)  # it takes whole seconds only
 
 
+def stop(flow: Transfer, name: str) -> str:
+    return command("stop", name)
+
+
 def data_ports(client_output: Path) -> set[int] | None:
     """Its control connection goes to the same port, and is not among these."""
     connected = _document(client_output).get("start", {}).get("connected", [])
     return {stream["local_port"] for stream in connected}
 
 
-def own_rate(server_output: Path) -> float | None:
+def own_rate(server_output: Path, streams: int) -> float | None:
     rate = _document(server_output).get("end", {}).get("sum_received", {}).get("bits_per_second")
     return float(rate) if rate else None
 

@@ -58,6 +58,12 @@ def tick_count(duration: float, interval: float) -> int:
     return max(1, math.ceil(duration / interval - 1e-6))
 
 
+def sleep_until(due: float) -> None:
+    # Before Python 3.11, a sleep may overshoot by a thousandth, so the last one is short.
+    for early in (0.2, 0):
+        time.sleep(max(0, due - early - time.monotonic()))
+
+
 def main() -> None:
     start_ns, duration, interval = map(float, sys.argv[1:4])
     ports = set(map(int, sys.argv[4:]))
@@ -65,7 +71,7 @@ def main() -> None:
     link = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_SOCK_DIAG)
     print(COLUMNS)
     for tick in range(1, tick_count(duration, interval) + 1):
-        time.sleep(max(0, start + min(tick * interval, duration) - time.monotonic()))
+        sleep_until(start + min(tick * interval, duration))
         messages = dump(link)
         # Taken after the counters, so that a delay can never inflate a rate.
         when = (tick, f"{time.monotonic() - start:.6f}")

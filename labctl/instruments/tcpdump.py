@@ -14,7 +14,7 @@ _BUFFER_KIB = 32768
 def arm(setup: Setup, interface: str, deadline_s: float) -> list[str]:
     ports = f"tcp portrange {setup.flows[0].port}-{setup.flows[-1].port}"
     # To standard output and as root, so that neither AppArmor nor the folder's owner matters.
-    tcpdump = ["tcpdump", "-npi", interface, "-Z", "root", "-w", "-"]
+    tcpdump = ["stdbuf", "-o1M", "tcpdump", "-npi", interface, "-Z", "root", "-w", "-"]
     return [
         command("start", OUTPUT, deadline_s, *tcpdump, "-s", _SNAP_BYTES, "-B", _BUFFER_KIB, ports),
         command("await", OUTPUT, "has_said", OUTPUT, "listening on"),
@@ -23,7 +23,7 @@ def arm(setup: Setup, interface: str, deadline_s: float) -> list[str]:
 
 def collect() -> list[str]:
     return [
-        "sleep 1.1 # the kernel hands tcpdump its last packets after a second",
+        "pause 1.1 # the kernel hands tcpdump its last packets after a second",
         command("stop", OUTPUT),
         "tcpdump --version &>>raw/versions",
     ]

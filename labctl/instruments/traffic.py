@@ -19,11 +19,14 @@ class Generator(Protocol):
     def sending_time(self, seconds: float) -> float:
         """How long that client sends."""
 
+    def stop(self, flow: Transfer, name: str) -> str:
+        """The shell that ends its server."""
+
     def data_ports(self, client_output: Path) -> set[int] | None:
         """The sender's ports that carry data; None if every connection does."""
 
-    def own_rate(self, server_output: Path) -> float | None:
-        """The tool's own summary at the receiver, in bit/s."""
+    def own_rate(self, server_output: Path, streams: int) -> float | None:
+        """The tool's own summary at the receiver, in bit/s, if it covers every stream."""
 
     def complaint(self, output: Path) -> str:
         """What the tool said was wrong."""

@@ -85,7 +85,7 @@ class Repeat(Model):
 
 
 class Settings(Model):
-    duration: Annotated[Duration, within("0.1s", "24h")]
+    duration: Annotated[Duration, within("0.1s", "12h")]
     """How long each trial's traffic is measured."""
     path: NetworkPath
     """What must be true of the network between senders and receivers."""

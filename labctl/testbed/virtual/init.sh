@@ -2,7 +2,7 @@
 # The guest's first process. The controller's root is mounted read-only; the folder that the
 # guest was started in becomes /run/trial, and testbed/main.sh in it is run.
 [ $$ = 1 ] || { echo "this runs only as the virtual lab's init" >&2; exit 2; }
-export PATH=/run/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C
+export PATH=/run/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C TMPDIR=/run
 
 mount_all() {
   busybox mount -t tmpfs run /run &&
@@ -10,7 +10,8 @@ mount_all() {
     busybox mount -t hostfs -o /proc/self/cwd/. trial /run/trial &&
     busybox mount -t proc proc /proc &&
     busybox mount -t sysfs sys /sys &&
-    busybox mount -t devtmpfs dev /dev
+    busybox mount -t devtmpfs dev /dev &&
+    busybox ln -s /proc/self/fd /dev/fd
 }
 
 # Keys such as net.core.wmem_max cannot be written from a namespace, except through a mount.

@@ -4,6 +4,7 @@
 set -euo pipefail
 shopt -s nullglob
 export LC_ALL=C KBUILD_BUILD_USER=labctl KBUILD_BUILD_HOST=labctl
+: "${CACHE:?}" "${NAME:?}"
 request=$PWD
 exec 3>&1 4>&2 >log 2>&1
 
@@ -39,13 +40,13 @@ unpack() {
 }
 
 apply_patches() {
-  local version file before name
+  local version file before title
   version=$(make -s -C "$work/source" kernelversion)
   for file in "$request"/patches/*; do
-    IFS=_ read -r _ before name <<<"${file##*/}"
+    IFS=_ read -r _ before title <<<"${file##*/}"
     if [ -n "$before" ] && printf '%s\n' "$before" "$version" | sort -V -C; then continue; fi
     patch -d "$work/source" -p1 --forward --batch <"$file" ||
-      fail_with_log "the patch $name does not apply to Linux $version"
+      fail_with_log "the patch $title does not apply to Linux $version"
     sha256sum <"$file" | sed 's/-$/patch/' >>"$work/inputs"
   done
 }

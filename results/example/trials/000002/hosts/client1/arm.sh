@@ -1,0 +1,8 @@
+#!/bin/bash
+# Trial 2, host client1, phase arm.
+[[ $0 != */* ]] || cd "${0%/*}" || exit
+# shellcheck source=/dev/null
+. ./lib.sh
+begin arm
+
+cat /proc/net/netstat /proc/net/snmp >raw/counters-before

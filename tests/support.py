@@ -1,0 +1,45 @@
+import csv
+import time
+from pathlib import Path
+
+from labctl.plan.plan import make_plan
+from labctl.spec.experiment import load_experiment
+from labctl.testbed.virtual.lab import review
+
+ROOT = Path(__file__).resolve().parent.parent
+EXAMPLE = ROOT / "results" / "example"
+
+SMALL = """\
+duration: 2s
+path: {rate: 20Mbit, rtt: 20ms}
+flows:
+  - {from: client, to: server}
+"""
+
+
+def write(text, name="experiment.yaml"):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def plan_of(text, *overrides, seed=1):
+    return make_plan(load_experiment(str(write(text)), overrides), seed, review)
+
+
+def sets(*assignments):
+    return [word for assignment in assignments for word in ("--set", assignment)]
+
+
+def rows(path):
+    with Path(path).open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return value

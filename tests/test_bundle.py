@@ -1,0 +1,70 @@
+import shutil
+import subprocess
+
+import pytest
+from support import ROOT, plan_of
+
+from labctl.bundle.compile import LIBRARY, write_bundle
+from labctl.store.trial_folder import TrialFolder
+from labctl.testbed.virtual.network import topology
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    text = (ROOT / "experiments/table14.yaml").read_text()
+    plan = plan_of(text, "flows.1.tool=iperf3", "path.loss=1e-7")
+    trial, folder = plan.trial(plan.cells[-1], 1), TrialFolder(tmp_path)
+    write_bundle(folder, trial, topology(trial.setup), "virtual")
+    return folder
+
+
+def library(script):
+    """Runs lib.sh's functions, here only ever on plain files and on processes of its own."""
+    shutil.copy(LIBRARY, ".")
+    command = ["bash", "-c", f"mkdir -p raw; . ./lib.sh; {script}"]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def test_every_script_passes_shellcheck(bundle):
+    scripts = [path for path in bundle.path.glob("hosts/*/*.sh") if path.name != "lib.sh"]
+    assert len(scripts) == 4 * 6
+    subprocess.run(["shellcheck", *scripts], check=True)
+
+
+def test_both_ends_flush_routes_and_metrics(bundle):
+    for host in ("client1", "server"):
+        probe = (bundle.host(host) / "probe.sh").read_text()
+        assert "route/flush" in probe
+        assert "ip tcp_metrics flush all" in probe
+
+
+def test_a_tiny_loss_reaches_tc_in_a_form_that_it_reads(bundle):
+    assert " loss 0.0000100000%" in (bundle.host("emulator") / "prepare.sh").read_text()
+
+
+def test_restore_puts_back_the_first_value_and_may_run_twice(tmp_path):
+    setting = tmp_path / "a $(setting)"
+    setting.write_text("1\t2\t3\n")
+    assert library("set_value s 'a $(setting)' 4; set_value s 'a $(setting)' 5").returncode == 0
+    assert setting.read_text() == "5\n"
+    assert library("run_journal").returncode == 0
+    assert setting.read_text() == "1 2 3\n"
+    setting.write_text("later")
+    assert library("run_journal").returncode == 0
+    assert setting.read_text() == "later"
+
+
+def test_what_cannot_be_undone_stays_in_the_journal(tmp_path):
+    assert library("undo touch one; undo touch missing/two; run_journal").returncode == 1
+    assert (tmp_path / "one").exists()
+    (tmp_path / "missing").mkdir()
+    assert library("run_journal").returncode == 0
+    assert (tmp_path / "missing/two").exists()
+
+
+def test_stop_spares_a_process_that_only_has_the_same_number(tmp_path):
+    with subprocess.Popen(["sleep", "60"], cwd="/") as stranger:
+        (tmp_path / "old.pid").write_text(f"{stranger.pid}\n")
+        assert library("stop old").returncode == 0
+        assert stranger.poll() is None
+        stranger.kill()

@@ -1,0 +1,199 @@
+"""Real Linux TCP, real iperf and real tcpdump, in the virtual lab."""
+
+import re
+import signal
+import struct
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import SMALL, eventually, rows, sets, write
+
+import labctl
+
+pytestmark = pytest.mark.lab
+
+
+@pytest.fixture
+def run(cli):
+    def run(*overrides, experiment=None, out="out", options=("--seed", 1), exit_code=0):
+        result = cli("run", experiment or write(SMALL), *sets(*overrides), "--out", out, *options)
+        assert result.exit_code == exit_code, result.output
+        return labctl.load(out)
+
+    return run
+
+
+def test_provision_confirms_the_algorithm(cli):
+    result = cli("provision", "--kernel", "HSTCP")
+    assert (result.exit_code, "offers highspeed for hstcp" in result.stdout) == (0, True)
+    assert "bbr, bic, cubic, highspeed, htcp, lp, reno, scalable" in result.stdout
+
+
+def test_provision_fails_when_the_booted_kernel_lacks_it(cli):
+    result = cli("provision", "--kernel", write("algorithm: vegas", "kernels/vegas.yaml"))
+    assert (result.exit_code, "booted without 'vegas'" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("override", "cure"),
+    [
+        ("flows.0.algorithm=vegas", "no algorithm 'vegas'"),
+        ("tuning.sysctl.net.core.wmem_mx=1", "did you mean net.core.wmem_max"),
+    ],
+)
+def test_what_the_kernel_lacks_is_refused_before_any_trial(cli, override, cure):
+    result = cli("run", write(SMALL), "--set", override, "--out", "out")
+    assert (result.exit_code, cure in result.stderr, Path("out").exists()) == (2, True, False)
+
+
+def test_line_rate_without_delay(run):
+    one_cell = ("matrix.algorithm=[reno]", "matrix.rtt=[0ms]", "matrix.streams=[1]", "repeat=1")
+    mtus = ("matrix.mtu=[1500, 9000]", "path.mtu=$mtu", "duration=3s", "capture=none")
+    trials = run(*one_cell, *mtus, experiment="table14").trials.set_index("mtu")
+    for mtu, mbits in ((1500, 941), (9000, 990)):
+        assert trials.goodput_bps[mtu] == pytest.approx(mbits * 1e6, rel=0.005)
+        assert trials.goodput_bps[mtu] <= 1e9 * (mtu - 52) / (mtu + 38)
+
+
+def test_table7s_order_at_30_ms(run):
+    results = run("matrix.rtt=[30ms]", "repeat=1", "capture=none", experiment="table7")
+    order = results.trials.sort_values("goodput_bps", ascending=False).algorithm
+    assert list(order) == ["scalable", "hstcp", "reno"]
+    assert list(results.flows.kernel_algorithm) == ["reno", "highspeed", "scalable"]
+
+
+def test_one_seed_gives_one_result_whatever_jobs_load_or_folder(run):
+    lossy = ("path.loss=0.5%", "repeat=2", "matrix.a=[cubic, bbr]", "flows.0.algorithm=$a")
+    alone = run(*lossy, options=("--seed", 7, "--jobs", 1))
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as load:
+        try:
+            crowded = run(*lossy, out="a b,c/'$(d)", options=("--seed", 7, "--jobs", 4))
+        finally:
+            load.kill()
+    pd.testing.assert_frame_equal(alone.intervals, crowded.intervals, check_exact=True)
+    assert (alone.path / "trials.csv").read_text() == (crowded.path / "trials.csv").read_text()
+    assert alone.trials.goodput_bps.nunique() == 4
+
+
+def test_repetitions_differ_without_random_loss(run):
+    short = ("matrix.algorithm=[reno]", "matrix.rtt=[30ms]", "matrix.streams=[2]", "duration=2s")
+    assert run(*short, "repeat=2", experiment="table14").trials.goodput_bps.nunique() == 2
+
+
+def test_loss_delay_and_window_act_as_theory_says(run):
+    results = run(
+        "duration=20s",
+        "matrix.case={lossy: {loss: 1%, window: 2M}, narrow: {loss: 0, window: 64K}}",
+        "path={rate: 100Mbit, rtt: 50ms, loss: $case.loss}",
+        "flows.0={from: a, to: b, algorithm: reno, window: $case.window}",
+        "tuning.sysctl={net.core.wmem_max: 2097152, net.core.rmem_max: 2097152}",
+    )
+    lossy, narrow = results.trials.itertuples()
+    mathis = 1448 * 8 / 0.05 * (1.5 / 0.01) ** 0.5
+    assert 0.6 * mathis < lossy.goodput_bps < 1.4 * mathis
+    assert lossy.retransmissions / (lossy.received_bytes / 1448) == pytest.approx(0.01, rel=0.35)
+    # The kernel doubles the request, and offers between half and all of that.
+    assert 0.9 < narrow.goodput_bps / (65536 * 8 / 0.05) < 2
+    assert narrow.retransmissions == 0
+    assert list(results.flows.idle_rtt_s) == pytest.approx([0.05, 0.05], abs=1e-4)
+
+
+def test_the_buffer_bounds_the_queueing_delay(run):
+    series = run("duration=10s", "interval=0.1s", "path.buffer=100 packets").intervals
+    assert series.rtt_s.max() == pytest.approx(0.02 + 100 * 1538 * 8 / 20e6, rel=0.05)
+
+
+def test_tools_late_starts_and_several_receivers(run):
+    flows = "[{from: a, to: x, tool: iperf3, streams: 2}, {from: b, to: emulator, start: 12s}]"
+    results = run("duration=14s", "path.rate=10Mbit", f"flows={flows}")
+    early, late = results.flows.itertuples()
+    assert results.trials.goodput_bps[0] == pytest.approx(9.415e6, rel=0.02)
+    assert late.goodput_bps == pytest.approx(late.received_bytes * 8 / 2, rel=1e-3)
+    assert early.goodput_bps == pytest.approx(early.tool_goodput_bps, rel=0.05)
+    assert list(results.intervals.groupby("flow").start_s.min()) == [0, 12]
+
+
+def test_starved_streams_do_not_fail_a_trial(run):
+    crowd = ("matrix.algorithm=[scalable]", "matrix.rtt=[30ms]", "matrix.streams=[8]", "repeat=1")
+    trials = run(*crowd, "path.rate=1Mbit", "capture=none", experiment="table14").trials
+    assert trials.goodput_bps[0] == pytest.approx(0.99e6, rel=0.03)
+
+
+def test_a_trial_keeps_its_capture_and_what_its_hosts_were(run):
+    results = run("capture=first", "repeat=2", "tuning=sandia-2003")
+    raw = Path("out/trials/000001/hosts/client/raw")
+    capture, offset, lengths = (raw / "capture.pcap").read_bytes(), 24, []
+    while offset < len(capture):
+        kept, whole = struct.unpack_from("<II", capture, offset + 8)
+        lengths.append((kept, whole))
+        offset += 16 + kept
+    assert max(lengths) == (96, 9014)
+    assert f"{len(lengths)} packets received by filter" in (raw / "capture.pcap.err").read_text()
+    assert results.trials.capture_drops.isna().tolist() == [False, True]
+    assert results.trials.capture_drops[0] == 0
+    assert "wmem_max:8388608" in (raw / "sysctls").read_text()
+    assert "fastopen_key" not in (raw / "sysctls").read_text()
+    assert re.search(r"pfifo .* limit 100p", (raw / "qdiscs").read_text())
+    assert "iperf version 2" in (raw / "versions").read_text()
+
+
+@pytest.mark.parametrize(
+    ("overrides", "status", "reason"),
+    [
+        (["flows.0.window=5M"], "invalid", "window: net.core.wmem_max on client clamped"),
+        (["flows.0.window=5M", "waive=[window]"], "ok", "window (waived): "),
+        (["tuning.sysctl.net.ipv4.tcp_mem=30 40 50"], "invalid", "memory: "),
+        (["tuning.sysctl.net.ipv4.tcp_sack=many"], "failed", "prepare failed on client: "),
+    ],
+)
+def test_real_faults_are_named(run, overrides, status, reason):
+    (trial,) = run(*overrides, exit_code=int(status != "ok")).trials.itertuples()
+    assert (trial.status, trial.reason[: len(reason)]) == (status, reason)
+    assert pd.isna(trial.goodput_bps) == (status == "failed")
+
+
+def test_repeat_goes_on_until_precise_enough(run):
+    repeat = "repeat={min: 2, max: 3, precision: 1%}"
+    trials = run(repeat, "matrix.loss=[0, 3%]", "path.loss=$loss").trials
+    assert trials.groupby("loss").size().to_dict() == {0: 2, 0.03: 3}
+
+
+def test_a_users_text_stays_text(cli):
+    title, label = "[bold]$x :smile: `id`", "=1+1 [red]"
+    overrides = sets(f"title='{title}'", f"matrix.x={{'{label}': 1}}", "flows.0.streams=$x")
+    printed = cli("run", write(SMALL), *overrides, "--out", "out").stdout
+    assert title in printed
+    assert label in printed
+    assert labctl.load("out").trials.x[0] == label
+    assert rows("out/trials.csv")[0]["x"] == f"'{label}"
+
+
+def processes_in(folder):
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if str(folder) in str((process / "cwd").readlink()):
+                found.append(process.name)
+    return found
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_guest_outlives_the_controller(tmp_path, ending):
+    out = tmp_path / "out"
+    overrides = sets("matrix.t=[1s, 1h]", "duration=$t")
+    command = [sys.executable, "-m", "labctl", "run", write(SMALL), *overrides, "--jobs", "2"]
+    with subprocess.Popen([*command, "--out", out], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            eventually(lambda: list(out.glob("trials/.000002*/hosts/client/raw/*.late")))
+            eventually(lambda: rows(out / "trials.csv"))
+            assert len(processes_in(out)) > 5
+        finally:
+            process.send_signal(ending)
+        assert "Traceback" not in process.communicate(timeout=30)[1]
+    assert process.returncode == (-9 if ending == signal.SIGKILL else 1)
+    eventually(lambda: not processes_in(out), seconds=10)
+    assert list(labctl.load(out).trials.status) == ["ok"]
