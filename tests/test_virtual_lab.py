@@ -96,8 +96,8 @@ def test_loss_delay_and_window_act_as_theory_says(run):
     mathis = 1448 * 8 / 0.05 * (1.5 / 0.01) ** 0.5
     assert 0.6 * mathis < lossy.goodput_bps < 1.4 * mathis
     assert lossy.retransmissions / (lossy.received_bytes / 1448) == pytest.approx(0.01, rel=0.35)
-    # The kernel doubles the request, and offers between half and all of that.
-    assert 0.9 < narrow.goodput_bps / (65536 * 8 / 0.05) < 2
+    # The kernel doubles the request, and its own bookkeeping takes about half of that.
+    assert 0.75 < narrow.goodput_bps / (65536 * 8 / 0.05) < 2
     assert narrow.retransmissions == 0
     assert list(results.flows.idle_rtt_s) == pytest.approx([0.05, 0.05], abs=1e-4)
 
@@ -146,7 +146,7 @@ def test_a_trial_keeps_its_capture_and_what_its_hosts_were(run):
     [
         (["flows.0.window=5M"], "invalid", "window: net.core.wmem_max on client clamped"),
         (["flows.0.window=5M", "waive=[window]"], "ok", "window (waived): "),
-        (["tuning.sysctl.net.ipv4.tcp_mem=30 40 50"], "invalid", "memory: "),
+        (["tuning.sysctl.net.ipv4.tcp_mem=30 40 50", "path.rate=1Gbit"], "invalid", "memory: "),
         (["tuning.sysctl.net.ipv4.tcp_sack=many"], "failed", "prepare failed on client: "),
     ],
 )

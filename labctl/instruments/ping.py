@@ -17,7 +17,7 @@ def probe(link: Link, receiver: str, address: str) -> list[str]:
     ping = ["ping", "-n", "-c", "1", "-i", "0.2", "-w", str(min(patience, 10))]
     lines = [f"{command('ip', 'route', 'get', address)} >{command(f'raw/route-{receiver}')}"]
     if link.mtu:
-        full_size = command(*ping, "-M", "do", "-s", link.mtu - _IP_AND_ICMP_HEADERS, address)
+        full_size = command(*ping, "-Mdo", "-s", link.mtu - _IP_AND_ICMP_HEADERS, address)
         lines.append(f"{full_size} &>{command(f'raw/mtu-{receiver}')} || true")
     complaint = command("fail", f"no reply from {receiver} at {address}; check the test network")
     thrice = f"for _ in 1 2 3; do {command(*ping, address)} || {complaint}; done"

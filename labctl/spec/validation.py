@@ -36,8 +36,9 @@ def validate(model: type[M], node: Node) -> M:
         faults = error.errors()
     # A misspelt key is also a missing one; the misspelling says more.
     misspelt = {fault["loc"][:-1] for fault in faults if fault["type"] == "extra_forbidden"}
+    missing = [fault["loc"] for fault in faults if fault["type"] == "missing"]
     lines = [
-        _describe(model, node, fault)
+        _describe(model, node, fault, missing)
         for fault in faults
         if fault["type"] != "missing" or fault["loc"][:-1] not in misspelt
     ]
@@ -67,7 +68,9 @@ def _descend(node: Node, location: Iterable[str | int]) -> Node:
     return node
 
 
-def _describe(model: type[BaseModel], root: Node, fault: ErrorDetails) -> str:
+def _describe(
+    model: type[BaseModel], root: Node, fault: ErrorDetails, missing: list[tuple[int | str, ...]]
+) -> str:
     location, kind = fault["loc"], fault["type"]
     node = _descend(root, location)
     if kind == "missing":
@@ -75,7 +78,9 @@ def _describe(model: type[BaseModel], root: Node, fault: ErrorDetails) -> str:
         return node.origin.describe(f"the key '{key}' is missing; add '{key}: ...'")
     if kind == "extra_forbidden":
         key = str(location[-1])
-        cure = suggest(key, _keys_at(model, location[:-1]))
+        wanting = [str(other[-1]) for other in missing if other[:-1] == location[:-1]]
+        likely = get_close_matches(key, wanting, n=1) or [key]
+        cure = suggest(likely[0], _keys_at(model, location[:-1]))
         if ":" in key:
             cure = "put a space after the colon"
         return node.origin.describe(f"unknown key; {cure}")
