@@ -20,7 +20,8 @@ pytestmark = pytest.mark.usefixtures("empty_cache")
 MAKEFILE = """\
 kernelversion: ; @echo 6.12.0
 mrproper:
-allnoconfig: ; mkdir -p $(O) && (echo CONFIG_ALWAYS=y; cat $(KCONFIG_ALLCONFIG)) | sort -u >$(O)/.config
+allnoconfig:
+\tmkdir -p $(O) && (echo CONFIG_ALWAYS=y; cat $(KCONFIG_ALLCONFIG)) | sort -u >$(O)/.config
 linux:
 \tmkdir -p $(O)/include/config && echo 6.12.0$(LOCALVERSION) >$(O)/include/config/kernel.release
 \tcp main.c $(O)/linux && echo >>{builds}

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from labctl import locations
 from labctl.errors import InputError, LabctlError
-from labctl.provision.ansible import run_playbook
+from labctl.spec.ansible import run_playbook
 from labctl.spec.inventory import VIRTUAL
 from labctl.spec.recipe import Patch, Recipe, Source, read_recipe, shipped_recipes
 

@@ -1,28 +1,32 @@
-"""An Ansible inventory, and the `labctl_*` variables in it."""
+"""An Ansible inventory, as Ansible itself reads it."""
 
 import json
 import os
-import subprocess
-import sys
-from dataclasses import dataclass
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from labctl import locations
-from labctl.errors import InputError
-from labctl.spec.document import Origin, parse
+from labctl.errors import InputError, LabctlError
+from labctl.spec.ansible import run_playbook
+from labctl.spec.document import Items, Node, Origin, Table, Text
+from labctl.spec.lab_variables import HostVariables, NamedPath
 from labctl.spec.recipe import Source
-from labctl.spec.validation import Model, suggest, validate
+from labctl.spec.validation import suggest, validate
 
 VIRTUAL = locations.SHIPPED / locations.INVENTORIES / "virtual.yaml"
 DEFAULT = Path(locations.INVENTORIES) / "default.yaml"
 
 
-class LabVariables(Model):
-    """The variables of the group `all`."""
-
-    labctl_testbed: Literal["virtual"]
-    labctl_kernel_source: Source | None = None
+@dataclass(frozen=True)
+class InventoryHost:
+    name: str
+    groups: list[str]
+    lab: HostVariables
+    ansible: dict[str, str] = field(repr=False)
+    """Its connection variables, without the prefix `ansible_`. May hold a password."""
 
 
 @dataclass(frozen=True)
@@ -30,25 +34,18 @@ class Inventory:
     path: Path
     testbed: str
     kernel_source: Source | None = None
+    hosts: dict[str, InventoryHost] = field(default_factory=dict)
+    paths: dict[str, NamedPath] = field(default_factory=dict)
 
     def describe(self) -> str:
-        where = "built in" if self.path == VIRTUAL else self.path
-        return f"Inventory: the virtual lab ({where})"
+        if self.testbed == "ssh":
+            return f"Inventory: {self.path} ({len(self.hosts)} real hosts, over SSH)"
+        return f"Inventory: the virtual lab ({'built in' if self.path == VIRTUAL else self.path})"
 
-
-def ansible_command(tool: str) -> list[str]:
-    """The Ansible installed with labctl, whatever is on the PATH."""
-    return [sys.executable, "-I", "-m", "ansible", tool]
-
-
-def ansible_environment() -> dict[str, str]:
-    return os.environ | {
-        "LC_ALL": "C.UTF-8",
-        "ANSIBLE_NOCOLOR": "1",
-        # By default these only warn, and the run succeeds having done nothing.
-        "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "1",
-        "ANSIBLE_HOST_PATTERN_MISMATCH": "error",
-    }
+    @property
+    def endpoints(self) -> list[str]:
+        """The hosts that flows may name."""
+        return [name for name, host in self.hosts.items() if host.lab.address]
 
 
 def load_inventory(name: str | None) -> Inventory:
@@ -56,16 +53,16 @@ def load_inventory(name: str | None) -> Inventory:
     path = _locate(name or os.environ.get("LABCTL_INVENTORY"))
     if path == VIRTUAL:
         return Inventory(path, "virtual")
-    variables = _export(path).get("all", {}).get("vars", {})
-    ours = {key: value for key, value in variables.items() if key.startswith("labctl_")}
-    if not ours:
-        raise InputError(
-            f"{path}: this labctl runs the virtual lab only; "
-            "set 'labctl_testbed: virtual' in the variables of the group 'all'"
-        )
-    lab = validate(LabVariables, parse(json.dumps(ours), Origin(str(path))))
-    source = lab.labctl_kernel_source
-    return Inventory(path, lab.labctl_testbed, source and source.relative_to(path.parent))
+    hosts = {name: _host(path, name, found) for name, found in _variables(path).items()}
+    testbed, source, paths = (
+        _lab_wide(path, hosts, key) for key in ("testbed", "kernel_source", "paths")
+    )
+    inventory = Inventory(
+        path, testbed or "ssh", source and source.relative_to(path.parent), hosts, paths or {}
+    )
+    if inventory.testbed == "ssh":
+        _check_hosts(inventory)
+    return inventory
 
 
 def _locate(name: str | None) -> Path:
@@ -78,17 +75,61 @@ def _locate(name: str | None) -> Path:
     return path
 
 
-def _export(path: Path) -> dict[str, Any]:
-    listing = subprocess.run(
-        [*ansible_command("inventory"), "--list", "--export", "-i", path.resolve()],
-        env=ansible_environment(),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-        check=False,
-    )
-    if listing.returncode:
-        raise InputError(f"{path}: Ansible cannot read this inventory:\n{listing.stderr.strip()}")
-    exported: dict[str, Any] = json.loads(listing.stdout)
-    return exported
+def _variables(path: Path) -> dict[str, dict[str, Any]]:
+    with tempfile.TemporaryDirectory(prefix="labctl-") as private:
+        listing = Path(private, "variables")
+        try:
+            run_playbook("read-inventory.yaml", path, {"destination": str(listing)})
+        except LabctlError as error:
+            raise InputError(f"{path}: Ansible cannot read this inventory. {error}") from None
+        lines = listing.read_text().splitlines()
+    hosts: dict[str, dict[str, Any]] = defaultdict(dict)
+    for host, name, value in map(json.loads, lines):
+        hosts[host][name] = value
+    return hosts
+
+
+def _host(path: Path, name: str, variables: dict[str, Any]) -> InventoryHost:
+    ours = {key: value for key, value in variables.items() if key.startswith("labctl_")}
+    connection = {
+        key.removeprefix("ansible_").removeprefix("ssh_"): str(value)
+        for key, value in variables.items()
+        if key.startswith("ansible_") and value is not None
+    }
+    lab = validate(HostVariables, _node(ours, Origin(f"{path}: host {name}")))
+    return InventoryHost(name, variables["groups"] or [], lab, connection)
+
+
+def _node(value: object, origin: Origin) -> Node:
+    if isinstance(value, dict):
+        return Table(origin, ((key, _node(item, origin.below(key))) for key, item in value.items()))
+    if isinstance(value, list):
+        return Items(origin, (_node(item, origin.below(i)) for i, item in enumerate(value)))
+    return Text.at(origin, "" if value is None else str(value))
+
+
+def _lab_wide(path: Path, hosts: dict[str, InventoryHost], key: str) -> Any:
+    given = [getattr(h.lab, key) for h in hosts.values() if key in h.lab.model_fields_set]
+    if any(value != given[0] for value in given):
+        raise InputError(f"{path}: labctl_{key} differs between hosts; set it on the group 'all'")
+    return given[0] if given else None
+
+
+def _check_hosts(inventory: Inventory) -> None:
+    if not inventory.endpoints:
+        raise InputError(
+            f"{inventory.path}: no host has a labctl_address; give each sender and receiver its "
+            "labctl_address and labctl_interface, or set 'labctl_testbed: virtual'"
+        )
+    for name, host in inventory.hosts.items():
+        origin = Origin(f"{inventory.path}: host {name}")
+        if host.lab.address and not host.lab.interface:
+            raise origin.error("labctl_interface is missing; name the interface that tests use")
+        if host.lab.address and str(host.lab.address.ip) == host.ansible.get("host"):
+            raise origin.error(
+                "labctl_address is its management address; tests need an interface of their own"
+            )
+    for name, path in inventory.paths.items():
+        if path.host and path.host not in inventory.hosts:
+            origin = Origin(str(inventory.path), key=f"labctl_paths.{name}.host")
+            raise origin.error(f"no such host; {suggest(path.host, inventory.hosts)}")

@@ -8,6 +8,7 @@ _REFERENCE = {"type": "string", "pattern": r"^\$"}
 _SHORT_FORMS = {
     "algorithm": "string",
     "columns": "string",
+    "path": "string",
     "repeat": "integer",
     "rows": "string",
     "tuning": "string",

@@ -25,6 +25,7 @@ MAX_STREAMS = 128
 MAX_SEED = 2**63 - 1
 
 Tool = Literal["iperf2", "iperf3"]
+Property = Literal["rate", "access", "rtt", "buffer", "loss"]
 CheckName = Literal["algorithm", "line-rate", "memory", "mtu", "rtt", "timing", "window"]
 
 
@@ -54,7 +55,7 @@ class Flow(Model):
     """What makes the traffic."""
 
 
-class NetworkPath(Model):
+class PathProperties(Model):
     rate: Rate | None = None
     """The bottleneck's Ethernet wire rate."""
     access: Rate | None = None
@@ -67,6 +68,11 @@ class NetworkPath(Model):
     """The MTU of every link; by default the tuning profile's."""
     loss: Share | None = None
     """Random loss, from senders to receivers only."""
+
+
+class NetworkPath(PathProperties):
+    name: str | None = None
+    """One of the inventory's paths, whose known properties fill in the rest."""
 
 
 class Repeat(Model):
@@ -87,7 +93,7 @@ class Repeat(Model):
 class Settings(Model):
     duration: Annotated[Duration, within("0.1s", "12h")]
     """How long each trial's traffic is measured."""
-    path: NetworkPath
+    path: Annotated[NetworkPath, short_form(lambda name: {"name": name})]
     """What must be true of the network between senders and receivers."""
     flows: list[Flow] = Field(min_length=1, max_length=MAX_FLOWS)
     """Who sends to whom."""

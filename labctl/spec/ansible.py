@@ -1,32 +1,41 @@
 """Run a shipped playbook in a subprocess."""
 
 import json
+import os
 import re
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from labctl import locations
 from labctl.errors import LabctlError
-from labctl.spec.inventory import ansible_command, ansible_environment
 
 _FAILURE = re.compile(r"^(?:fatal|failed): \[(?P<host>[^]]+)\].*? => (?P<result>\{.*\})$", re.M)
 
 
 def run_playbook(
-    playbook: str, inventory: Path, variables: Mapping[str, object], poll: Callable[[], None]
+    playbook: str,
+    inventory: Path,
+    variables: Mapping[str, object],
+    poll: Callable[[], None] = lambda: None,
 ) -> None:
     """Run it to its end, calling `poll` about twice a second meanwhile."""
     with tempfile.TemporaryDirectory(prefix="labctl-") as scratch:
         variables_file, log = Path(scratch, "variables.json"), Path(scratch, "log")
         variables_file.write_text(json.dumps({k: _untemplated(v) for k, v in variables.items()}))
         command = [
-            *ansible_command("playbook"),
+            *(sys.executable, "-I", "-m", "ansible", "playbook"),  # ours, whatever is on the PATH
             *("-i", str(inventory.resolve()), "-e", f"@{variables_file}"),
             str(locations.SHIPPED / "playbooks" / playbook),
         ]
-        environment = ansible_environment() | {
+        environment = os.environ | {
+            "LC_ALL": "C.UTF-8",
+            "ANSIBLE_NOCOLOR": "1",
+            # By default these only warn, and the run succeeds having done nothing.
+            "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "1",
+            "ANSIBLE_HOST_PATTERN_MISMATCH": "error",
             "ANSIBLE_STDOUT_CALLBACK": "default",
             "ANSIBLE_CALLBACK_RESULT_FORMAT": "json",
             "ANSIBLE_VERBOSITY": "0",

@@ -1,0 +1,94 @@
+"""The `labctl_*` variables of an inventory."""
+
+from ipaddress import IPv4Address, IPv4Interface, IPv4Network
+from typing import Annotated, Literal
+
+from pydantic import Field, SecretStr, model_validator
+
+from labctl.spec.fields import HostName, matching, short_form
+from labctl.spec.recipe import Source
+from labctl.spec.settings import PathProperties, Property
+from labctl.spec.validation import Model
+
+Interface = Annotated[
+    str,
+    matching(
+        r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,14}|([0-9a-fA-F]{2}:){5}[0-9a-fA-F]{2}",
+        "an interface's name, or its MAC address in quotes",
+    ),
+]
+Interfaces = Annotated[list[Interface], short_form(lambda name: [name])]
+
+
+class Route(Model):
+    to: IPv4Network
+    via: IPv4Address
+
+
+class Bmc(Model):
+    """How to reset a host that does not answer."""
+
+    kind: Literal["redfish", "ipmi", "manual"]
+    address: str = ""
+    """A URL or host name for redfish; a host name, or host:port, for ipmi."""
+    user: str = ""
+    password: SecretStr = SecretStr("")
+    system: str | None = None
+    """The Redfish system's id, where the service has several."""
+    verify_tls: bool = True
+    ca_file: str | None = None
+
+    @model_validator(mode="after")
+    def _has_address(self) -> "Bmc":
+        if self.kind != "manual" and not self.address:
+            raise ValueError("the key 'address' is missing; add the BMC's address")
+        return self
+
+
+class NamedPath(Model):
+    """A path between senders and receivers, and what controls it."""
+
+    emulator: Literal["netem", "command", "manual", "none"]
+    known: PathProperties = PathProperties()
+    """What is true of the path without the emulator's doing."""
+    host: HostName | None = None
+    sender_ports: Interfaces = []
+    receiver_ports: Interfaces = []
+    sets: Annotated[list[Property], short_form(lambda name: [name])] = []
+    apply: str = ""
+    reset: str = ""
+    secrets: dict[Annotated[str, matching("[A-Z][A-Z0-9_]*", "a name in capitals")], SecretStr] = {}
+
+    @model_validator(mode="after")
+    def _has_its_emulators_keys(self) -> "NamedPath":
+        required, optional = {
+            "netem": ({"host", "sender_ports", "receiver_ports"}, set()),
+            "command": ({"host", "sets", "apply", "reset"}, {"secrets"}),
+            "manual": ({"sets"}, set()),
+            "none": (set(), set[str]()),
+        }[self.emulator]
+        if missing := sorted(key for key in required if not getattr(self, key)):
+            raise ValueError(f"a {self.emulator} emulator needs {', '.join(missing)}; add that")
+        if extra := sorted(self.model_fields_set - required - optional - {"emulator", "known"}):
+            raise ValueError(f"a {self.emulator} emulator takes no {', '.join(extra)}; remove that")
+        return self
+
+
+class HostVariables(Model):
+    """One host's variables. Those that describe the whole lab are set on the group `all`."""
+
+    interface: Interface | None = Field(None, alias="labctl_interface")
+    address: IPv4Interface | None = Field(None, alias="labctl_address")
+    routes: list[Route] = Field([], alias="labctl_routes")
+    cpus: Annotated[str, matching(r"[0-9]+([,-][0-9]+)*", "a list such as 2-5,8")] | None = Field(
+        None, alias="labctl_cpus"
+    )
+    bmc: Bmc | None = Field(None, alias="labctl_bmc")
+    folder: Annotated[str, matching(r"(/[\w.+-]+)+", "an absolute path without spaces")] = Field(
+        "/var/tmp/labctl", alias="labctl_folder"
+    )
+    """Where the host keeps its lease, its journal and a trial's files."""
+
+    testbed: Literal["ssh", "virtual"] = Field("ssh", alias="labctl_testbed")
+    paths: dict[str, NamedPath] = Field({}, alias="labctl_paths")
+    kernel_source: Source | None = Field(None, alias="labctl_kernel_source")
