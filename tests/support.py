@@ -4,6 +4,7 @@ from pathlib import Path
 
 from labctl.plan.plan import make_plan
 from labctl.spec.experiment import load_experiment
+from labctl.spec.inventory import load_inventory
 from labctl.testbed.virtual.lab import review
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -25,7 +26,9 @@ def write(text, name="experiment.yaml"):
 
 
 def plan_of(text, *overrides, seed=1):
-    return make_plan(load_experiment(str(write(text)), overrides), seed, review)
+    return make_plan(
+        load_experiment(str(write(text)), overrides), load_inventory("virtual"), seed, review
+    )
 
 
 def sets(*assignments):

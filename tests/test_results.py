@@ -17,7 +17,7 @@ from labctl.store.run_folder import RunFolder
 def test_format_1_opens_with_the_figures_that_it_was_stored_with():
     results, stored = labctl.load(EXAMPLE), pd.read_csv(EXAMPLE / "trials.csv")
     assert json.loads((EXAMPLE / "run.json").read_text())["format"] == 1
-    columns = [name for name in stored.columns if name != "reason"]
+    columns = [name for name in stored.columns if name not in ("reason", "notes")]
     pd.testing.assert_frame_equal(results.trials[columns], stored[columns])
     flows = pd.read_csv(EXAMPLE / "flows.csv")
     pd.testing.assert_frame_equal(results.flows[flows.columns], flows)

@@ -9,6 +9,7 @@ from labctl.spec.settings import CheckName
 
 _IP_AND_TCP_HEADERS = 40
 _RTT_TOLERANCE, _RTT_SLACK_S = 0.02, 0.0005
+_MOST_BARE_NOISE_S = 0.002
 _LATE_TOLERANCE, _LATE_SLACK_S = 0.01, 0.02
 _LINE_RATE_TOLERANCE = 0.001
 
@@ -20,6 +21,23 @@ def _algorithm(trial: Measurement) -> Iterator[str]:
             yield (
                 f"flow {flow.index} ran {figures.algorithms}, not {flow.kernel_algorithm}; "
                 f"make it available on {flow.sender} with labctl provision"
+            )
+
+
+def _kernel(trial: Measurement) -> Iterator[str]:
+    for name, host in trial.manifest.topology.hosts.items():
+        if host.kernel and trial.kernels[name] != host.kernel:
+            yield f"{name} ran {trial.kernels[name]}, not {host.kernel}; find out why it rebooted"
+
+
+def _route(trial: Measurement) -> Iterator[str]:
+    for figures in trial.flows:
+        flow = figures.flow
+        wanted = trial.manifest.topology.hosts[flow.sender].interface
+        if figures.interface != wanted:
+            yield (
+                f"{flow.sender} reaches {flow.receiver} through {figures.interface}, not {wanted}; "
+                "correct labctl_routes, and run labctl provision"
             )
 
 
@@ -47,11 +65,13 @@ def _rtt(trial: Measurement) -> Iterator[str]:
     link, topology = trial.manifest.trial.setup.link, trial.manifest.topology
     if link.rtt_s is None:
         return
-    expected = link.rtt_s or topology.bare_rtt_s
+    expected = link.rtt_s or (topology.bare_rtt_s if "rtt" in link.emulated else 0)
     rates = filter(None, (link.rate_bps, link.access_bps))
     on_the_wire = sum((ping.PROBE_BYTES + ETHERNET_FRAMING) * 8 / rate for rate in rates)
+    # A short bare path's round trip is mostly its hosts' own, and varies by about as much.
+    noise_s = _RTT_SLACK_S + min(topology.bare_rtt_s, _MOST_BARE_NOISE_S)
+    allowed = expected * _RTT_TOLERANCE + noise_s + on_the_wire
     for figures in trial.flows:
-        allowed = expected * _RTT_TOLERANCE + _RTT_SLACK_S + on_the_wire
         if abs(figures.idle_rtt_s - expected) > allowed:
             yield (
                 f"{figures.flow.sender} measured an idle RTT of {figures.idle_rtt_s * 1e3:.2f} ms, "
@@ -97,6 +117,8 @@ def _line_rate(trial: Measurement) -> Iterator[str]:
 
 CHECKS: dict[CheckName, Callable[[Measurement], Iterator[str]]] = {
     "algorithm": _algorithm,
+    "kernel": _kernel,
+    "route": _route,
     "window": _window,
     "memory": _memory,
     "rtt": _rtt,

@@ -33,6 +33,8 @@ class FlowFigures:
     intervals: list[Interval]
     start_late_s: float
     idle_rtt_s: float
+    interface: str
+    """Through which the sender routed it."""
     tool_goodput_bps: float | None
 
     @property
@@ -100,7 +102,8 @@ def measure_flow(
         end_s=received[-1].time_s,
         intervals=_intervals(flow, manifest.trial.setup.interval_s, sent, received),
         start_late_s=int(client.with_name(f"{client.name}.late").read_text()) / 1e9,
-        idle_rtt_s=ping.least_rtt_s(folder.raw(flow.sender), flow.receiver),
+        idle_rtt_s=ping.least_rtt_s((client.parent / f"ping-{flow.receiver}").read_text()),
+        interface=ping.route_interface((client.parent / f"route-{flow.receiver}").read_text()),
         tool_goodput_bps=tool.own_rate(server, flow.streams),
     )
 

@@ -13,6 +13,10 @@ class Measurement:
     manifest: Manifest
     flows: list[FlowFigures]
     capture_drops: int | None
+    kernels: dict[str, str]
+    """Releases by host."""
+    skipped: dict[str, list[str]]
+    """Steps by host."""
     short_of_memory: list[str]
     """Hosts."""
     blocked_at_full_size: list[tuple[str, str]]
@@ -39,6 +43,8 @@ def measure(folder: TrialFolder, manifest: Manifest) -> Measurement:
         manifest=manifest,
         flows=[measure_flow(folder, manifest, flow, samples) for flow in setup.flows],
         capture_drops=sum(drops) if manifest.trial.capture else None,
+        kernels={host: facts.kernel_release(folder.raw(host)) for host in setup.endpoints},
+        skipped={host: facts.skipped_steps(folder.raw(host)) for host in manifest.hosts},
         short_of_memory=[
             host
             for host in setup.endpoints
@@ -47,7 +53,8 @@ def measure(folder: TrialFolder, manifest: Manifest) -> Measurement:
         blocked_at_full_size=[
             (sender, receiver)
             for sender, receiver in pairs
-            if setup.link.mtu and not ping.full_size_passed(folder.raw(sender), receiver)
+            if setup.link.mtu
+            and not ping.replied((folder.raw(sender) / f"mtu-{receiver}").read_text())
         ],
     )
 

@@ -25,7 +25,7 @@ INTERVAL_COLUMNS = ("trial", "flow", *Interval._fields)
 def trial_columns(record: RunRecord) -> list[str]:
     return [
         *("trial", "repetition", *record.axes, "testbed", "kernel", "status", "reason"),
-        *("goodput_bps", "received_bytes", "retransmissions", "capture_drops", "seed"),
+        *("goodput_bps", "received_bytes", "retransmissions", "capture_drops", "seed", "notes"),
     ]
 
 
@@ -68,6 +68,7 @@ def analyse(folder: TrialFolder) -> tuple[TrialResult, list[Row]]:
         "retransmissions": sum(f.retransmissions for f in measured.flows) if measured else None,
         "capture_drops": measured.capture_drops if measured else None,
         "seed": trial.seed,
+        "notes": _notes(manifest, measured),
     }
     flow_rows = [_flow_row(trial.number, f, figures.get(f.index)) for f in trial.setup.flows]
     intervals: list[Row] = [
@@ -114,6 +115,15 @@ def _judge(folder: TrialFolder, manifest: Manifest) -> tuple[Measurement | None,
         f"{name}{' (waived)' * (name in waived)}: {text}" for name, text in found.items()
     )
     return measured, "invalid" if found.keys() - waived else "ok", reason
+
+
+def _notes(manifest: Manifest, measured: Measurement | None) -> str:
+    """What a reader must know even of a valid trial."""
+    unverified = manifest.trial.setup.link.unverified
+    notes = [f"unverified: the path's {', '.join(unverified)}"] if unverified else []
+    skipped = measured.skipped if measured else {}
+    notes += [f"skipped on {host}: {', '.join(steps)}" for host, steps in skipped.items() if steps]
+    return " | ".join(notes)
 
 
 def _kernels(folder: TrialFolder, manifest: Manifest) -> str:

@@ -1,10 +1,12 @@
 """What one host does in each phase."""
 
+from labctl.emulators import command as by_command
 from labctl.emulators import netem
 from labctl.emulators.shell import command, set_offloads
 from labctl.instruments import host as facts
 from labctl.instruments import ping, sockets, tcpdump
 from labctl.instruments.traffic import GENERATORS, client_file, server_file
+from labctl.spec.topology import Command, Netem
 from labctl.store.trial_folder import PHASES, Manifest
 
 # How long a client may go on draining its send buffer once it has stopped writing.
@@ -13,23 +15,24 @@ _SAMPLER_SLACK_S = 30
 
 
 def phase_commands(manifest: Manifest, host: str) -> dict[str, list[str]]:
-    trial, topology = manifest.trial, manifest.topology
-    if host in trial.setup.endpoints:
+    commands: dict[str, list[str]] = {phase: [] for phase in PHASES}
+    if host in manifest.trial.setup.endpoints:
         endpoint = _Endpoint(manifest, host)
-        commands = {
-            "prepare": endpoint.prepare(),
-            "probe": endpoint.probe(),
-            "arm": endpoint.arm(),
-            "go": endpoint.go(),
-            "collect": endpoint.collect(),
-        }
-    else:
-        commands = {
-            "prepare": netem.prepare(topology.path, trial.setup.link, topology.bare_rtt_s),
-            "collect": facts.collect([]),
-        }
+        commands.update(
+            prepare=endpoint.prepare(),
+            probe=endpoint.probe(),
+            arm=endpoint.arm(),
+            go=endpoint.go(),
+            collect=endpoint.collect(),
+        )
+    path, link = manifest.topology.path, manifest.trial.setup.link
+    if host == path.host and isinstance(path, Netem):
+        commands["prepare"] += netem.prepare(path, link, manifest.topology.bare_rtt_s)
+        commands["collect"] += facts.collect([])
+    if host == path.host and isinstance(path, Command):
+        commands["prepare"] += by_command.prepare(path, link, manifest.topology.bare_rtt_s)
     commands["restore"] = ["run_journal"]
-    return {phase: commands.get(phase, []) for phase in PHASES}
+    return commands
 
 
 class _Endpoint:
@@ -38,6 +41,8 @@ class _Endpoint:
     def __init__(self, manifest: Manifest, host: str) -> None:
         self.name, self.setup, self.topology = host, manifest.trial.setup, manifest.topology
         self.interface = self.topology.hosts[host].interface
+        cpus = self.topology.hosts[host].cpus
+        self.pinned = ["taskset", "--cpu-list", cpus] if cpus else []
         self.sends = [flow for flow in self.setup.flows if flow.sender == host]
         self.receives = [flow for flow in self.setup.flows if flow.receiver == host]
         self.captures = manifest.trial.capture and bool(self.sends)
@@ -45,11 +50,13 @@ class _Endpoint:
 
     def prepare(self) -> list[str]:
         tuning, link = self.setup.tuning, self.setup.link
-        lines = [command("set_sysctl", key, value) for key, value in tuning.sysctl.items()]
+        algorithms = dict.fromkeys(filter(None, (flow.kernel_algorithm for flow in self.sends)))
+        lines = [command("load_algorithm", name) for name in algorithms]
+        lines += [command("set_sysctl", key, value) for key, value in tuning.sysctl.items()]
         if link.mtu:
             lines.append(command("set_mtu", self.interface, link.mtu))
-        if tuning.txqueuelen:
-            lines.append(command("set_txqueuelen", self.interface, tuning.txqueuelen))
+        if txqueuelen := self.setup.txqueuelens.get(self.name, tuning.txqueuelen):
+            lines.append(command("set_txqueuelen", self.interface, txqueuelen))
         if tuning.offloads:
             lines.append(set_offloads(self.interface, tuning.offloads))
         # After txqueuelen, which a pfifo copies when it is made.
@@ -57,8 +64,8 @@ class _Endpoint:
         if self.sends and access:
             lines += access
         elif tuning.qdisc:
-            lines.append(command("add_qdisc", self.interface, "root", tuning.qdisc))
-        return lines
+            lines.append(command("set_qdisc", self.interface, tuning.qdisc))
+        return [*lines, command("await_carrier", self.interface)]
 
     def probe(self) -> list[str]:
         lines = []
@@ -70,7 +77,9 @@ class _Endpoint:
         lines = facts.counters_before()
         for flow in self.receives:
             server = GENERATORS[flow.tool].server(flow, self._address(self.name))
-            lines.append(command("start", server_file(flow), self.lifetime_s, *server))
+            lines.append(
+                command("start", server_file(flow), self.lifetime_s, *self.pinned, *server)
+            )
         lines += [command("await", server_file(f), "listening", f.port) for f in self.receives]
         if self.captures:
             lines += tcpdump.arm(self.setup, self.interface, self.lifetime_s)
@@ -83,12 +92,15 @@ class _Endpoint:
         ]
         for flow in self.sends:
             tool, seconds = GENERATORS[flow.tool], self.setup.duration_s - flow.start_s
-            client = tool.client(flow, self._address(flow.receiver), seconds)
+            client = tool.client(
+                flow, self._address(self.name), self._address(flow.receiver), seconds
+            )
             # Connecting takes round trips, which the tool does not count as sending time.
             deadline = tool.sending_time(seconds) + _DRAIN_S + 8 * (self.setup.link.rtt_s or 0)
             offset_ns = round(flow.start_s * 1e9)
             lines.append(
-                command("start_at", offset_ns, client_file(flow), deadline, *client) + " &"
+                command("start_at", offset_ns, client_file(flow), deadline, *self.pinned, *client)
+                + " &"
             )
         return [*lines, "wait"]
 

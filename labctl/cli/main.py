@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from labctl import __version__
-from labctl.cli import init, listing, provision, report, run, schema
+from labctl.cli import doctor, init, listing, provision, report, restore, run, schema
 from labctl.cli.output import warn
 from labctl.errors import LabctlError
 
@@ -42,5 +42,5 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
-for _module in (init, listing, provision, report, run, schema):
+for _module in (doctor, init, listing, provision, report, restore, run, schema):
     main.add_command(_module.command)

@@ -1,10 +1,12 @@
 """labctl report"""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
-from labctl.cli.output import print_summary
+from labctl.cli.output import print_summary, warn
+from labctl.errors import InputError
 
 
 @click.command("report")
@@ -15,8 +17,15 @@ def command(folder: Path) -> None:
     from labctl.store.run_folder import RunFolder
 
     run = RunFolder.open(folder)
-    results = [analyse(trial)[0] for trial in run.trials()]
+    with ExitStack() as lock:
+        try:
+            tables = DerivedTables(lock.enter_context(run.writing()))
+        except (InputError, OSError):
+            tables = None
+            warn("The folder is read-only or its run is in progress, so its tables are left alone.")
+        results = [analyse(trial)[0] for trial in run.trials()]
+        if tables:
+            tables.replace(results)
     print_summary(run.record, results)
-    DerivedTables(run).replace(results)
     if len(results) < run.record.planned_trials or any(r.status != "ok" for r in results):
         raise SystemExit(1)

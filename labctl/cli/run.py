@@ -1,5 +1,8 @@
 """labctl run"""
 
+import shlex
+from contextlib import ExitStack
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,9 +10,10 @@ import click
 
 from labctl.cli import options
 from labctl.cli.output import print_summary, say, warn
+from labctl.errors import InputError, LabctlError
 
 if TYPE_CHECKING:
-    from labctl.plan.plan import Plan
+    from labctl.runner.loop import Run
 
 
 @click.command("run")
@@ -40,6 +44,16 @@ if TYPE_CHECKING:
     metavar="N",
     help="Virtual trials to run at once. Default: all cores.",
 )
+@click.option("--resume", is_flag=True, help="Go on with the unfinished run in --out.")
+@click.option("--reboot", is_flag=True, help="Allow rebooting real hosts into other kernels.")
+@click.option(
+    "--window",
+    "windows",
+    multiple=True,
+    metavar="TIMES",
+    help="Run only then, as in 'Mon-Fri 20:00-06:00' or 'Sat,Sun'. May be repeated.",
+)
+@click.option("--until", metavar="TIME", help="Stop by then: 07:00, '2030-01-31 07:00' or 8h.")
 @click.option("--dry-run", is_flag=True, help="List the trials, their time and disk; run nothing.")
 def command(
     experiment: str,
@@ -48,6 +62,10 @@ def command(
     overrides: tuple[str, ...],
     seed: int | None,
     jobs: int | None,
+    resume: bool,
+    reboot: bool,
+    windows: tuple[str, ...],
+    until: str | None,
     dry_run: bool,
 ) -> None:
     """Run an experiment, and print its table.
@@ -55,66 +73,61 @@ def command(
     EXPERIMENT is a path, a file in ./experiments, or one that ships (see `labctl list`).
     """
     from labctl.plan.plan import make_plan
-    from labctl.runner import new_run, virtual
+    from labctl.runner import folders, forecast
     from labctl.runner.loop import Run
-    from labctl.runner.progress import RunProgress, bar
+    from labctl.runner.progress import bar
+    from labctl.runner.schedule import Schedule
+    from labctl.runner.site import site_for
     from labctl.spec.experiment import load_experiment
     from labctl.spec.inventory import load_inventory
-    from labctl.store.run_folder import require_unused
-    from labctl.testbed.virtual.lab import review
 
     inventory = load_inventory(inventory_name)
     say(inventory.describe())
-    plan = make_plan(load_experiment(experiment, overrides), seed, review)
-    if out:
-        require_unused(out)
-    jobs = virtual.parallel_guests(plan, jobs)
+    schedule = Schedule.parse(windows, until, datetime.now())
+    earlier = folders.earlier_run(out, resume)
+    if earlier and seed is None:
+        seed = earlier.record.seed
+    site = site_for(inventory, reboot)
+    plan = make_plan(load_experiment(experiment, overrides), inventory, seed, site.review)
+    if earlier:
+        folders.require_same(earlier, plan, inventory.testbed)
+    jobs = site.jobs(plan, jobs)
     if dry_run:
-        built = virtual.rehearse(plan, inventory)
-        _list_cells(plan)
-        say(_forecast(plan, jobs))
-        if not built:
-            say("The virtual lab's kernel is not built yet; the first run builds it.")
+        notes = site.rehearse(plan)
+        say("\n".join([*forecast.cells(plan), forecast.totals(plan, site, jobs), *notes]))
         return
 
-    testbed = virtual.lab_for(plan, inventory)
-    folder = new_run.create_folder(plan, testbed.name, out or new_run.default_path(plan))
-    warn(_forecast(plan, jobs))
-    run, interrupted = Run(plan, testbed, folder, jobs), False
-    try:
-        with bar() as shown:
-            run.execute(RunProgress(shown, jobs))
-    except KeyboardInterrupt:
-        warn("Interrupted. The finished trials are kept.")
-        interrupted = True
+    warn(forecast.totals(plan, site, jobs))
+    stopped = None
+    with ExitStack() as locks, bar() as shown:
+        run = Run(plan, site, schedule, jobs, shown)
+        if earlier:
+            run.adopt(locks.enter_context(earlier.writing()))
+        try:
+            path = out or folders.default_path(plan)
+            if not run.execute(
+                lambda: locks.enter_context(folders.create(plan, inventory.testbed, path).writing())
+            ):
+                stopped = "Stopped: no further trial fits --window and --until."
+        except KeyboardInterrupt:
+            stopped = "Interrupted."
+        except LabctlError as error:
+            if run.folder is None or (earlier and isinstance(error, InputError)):
+                raise
+            stopped = f"Error: {error}"
+    _conclude(run, stopped)
+
+
+def _conclude(run: "Run", stopped: str | None) -> None:
     results = list(run.results.values())
-    print_summary(folder.record, results)
-    say(f"Results: {folder.path}")
-    if interrupted or any(result.status != "ok" for result in results):
+    if run.folder:
+        print_summary(run.folder.record, results)
+        say(f"Results: {run.folder.path}")
+    if stopped:
+        warn(stopped)
+    if stopped and run.folder:
+        warn(
+            f"To go on, repeat the command with: --resume --out {shlex.quote(str(run.folder.path))}"
+        )
+    if stopped or any(result.status != "ok" for result in results):
         raise SystemExit(1)
-
-
-def _list_cells(plan: "Plan") -> None:
-    for cell in plan.cells:
-        least, most = cell.repeat.min, cell.repeat.max
-        labels = "  ".join(f"{axis}={label}" for axis, label in cell.labels.items())
-        count = f"{least} to {most}" if most > least else least
-        say(f"  {count} x {cell.setup.duration_s:g} s  {labels}".rstrip())
-
-
-def _forecast(plan: "Plan", jobs: int) -> str:
-    from rich.filesize import decimal
-
-    from labctl.plan.estimate import disk_bytes
-    from labctl.runner.progress import clock_time
-    from labctl.testbed.virtual.sizing import wall_time_s
-
-    trials = plan.trials()
-    most = sum(cell.repeat.max for cell in plan.cells)
-    jobs = min(jobs, len(trials))
-    return (
-        f"{len(trials)} trial{'s' * (len(trials) > 1)}"
-        f"{f' (up to {most}, for precision)' if most > len(trials) else ''}, {jobs} at a time: "
-        f"about {clock_time(sum(map(wall_time_s, trials)) / jobs)}, "
-        f"and up to {decimal(round(sum(map(disk_bytes, trials))))} of disk."
-    )

@@ -20,7 +20,7 @@ _DEFAULT_ACCESS_FACTOR = 10
 
 def prepare(path: Netem, link: Link, bare_rtt_s: float) -> list[str]:
     """The middle host's commands."""
-    lines = []
+    link, lines = link.to_emulate(bare_rtt_s), []
     for port in (*path.sender_ports, *path.receiver_ports):
         if link.mtu:
             lines.append(command("set_mtu", port, link.mtu))
@@ -29,7 +29,7 @@ def prepare(path: Netem, link: Link, bare_rtt_s: float) -> list[str]:
     if link.rate_bps:
         lines += _bottleneck(path, link)
 
-    added_s = max((link.rtt_s or 0) - bare_rtt_s, path.least_rtt_s)
+    added_s = max(link.rtt_s or 0, path.least_rtt_s)
     delay = ["netem", "limit", str(_NEVER_FULL), "delay", _time(added_s / 2)]
     loss = ["loss", f"{link.loss * 100:.10f}%"] if link.loss else []
     # Without a rate, jitter would reorder.
@@ -41,13 +41,13 @@ def prepare(path: Netem, link: Link, bare_rtt_s: float) -> list[str]:
     return lines
 
 
-def access_link(path: Netem, link: Link, interface: str, qdisc: str | None) -> list[str]:
+def access_link(path: object, link: Link, interface: str, qdisc: str | None) -> list[str]:
     """A sender's commands, if its interface is to be slowed.
 
     tbf holds packets as a NIC does; netem here would defeat TCP Small Queues.
     """
     rate = link.access_bps or (link.rate_bps or 0) * _DEFAULT_ACCESS_FACTOR
-    if not (path.shapes_access and rate):
+    if not (isinstance(path, Netem) and path.shapes_access and rate):
         return []
     two_frames = 2 * ((link.mtu or DEFAULT_MTU) + ETHERNET_FRAMING)
     shaper = f"tbf rate {rate}bit overhead {_UNSEEN_FRAMING} burst {two_frames} limit 1m"

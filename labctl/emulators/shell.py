@@ -1,12 +1,10 @@
 """Lines of shell, made so that no value can be anything but one word."""
 
+import itertools
 import shlex
 from collections.abc import Mapping
 
 from labctl.spec.tuning import Offload
-
-Commands = dict[str, list[str]]
-"""Lines of shell by host."""
 
 _OFFLOAD_NAMES: dict[Offload, str] = {
     "gro": "generic-receive-offload",
@@ -20,7 +18,7 @@ _OFFLOAD_NAMES: dict[Offload, str] = {
 
 
 def command(*words: str | int | float) -> str:
-    return shlex.join(map(_word, words))
+    return shlex.join(map(word, words))
 
 
 def option(flag: str, value: str | int | None) -> list[str | int]:
@@ -29,9 +27,9 @@ def option(flag: str, value: str | int | None) -> list[str | int]:
 
 def set_offloads(device: str, offloads: Mapping[Offload, bool]) -> str:
     triples = ((name, _OFFLOAD_NAMES[name], "on" if on else "off") for name, on in offloads.items())
-    return command("set_offloads", device, *(word for triple in triples for word in triple))
+    return command("set_offloads", device, *itertools.chain(*triples))
 
 
-def _word(value: str | int | float) -> str:
+def word(value: str | int | float) -> str:
     # Never in exponent form, which few tools read.
     return f"{value:.9f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)

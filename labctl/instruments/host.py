@@ -12,8 +12,8 @@ def counters_before() -> list[str]:
 
 def flush() -> list[str]:
     return [
-        "write_value /proc/sys/net/ipv4/route/flush 1",
-        "ip tcp_metrics flush all # since Linux 3.6, the route flush leaves TCP's cache alone",
+        "as_root write_value /proc/sys/net/ipv4/route/flush 1",
+        "as_root ip tcp_metrics flush all # the route flush leaves TCP's cache alone",
     ]
 
 
@@ -32,6 +32,11 @@ def collect(programs: Iterable[str]) -> list[str]:
 
 def kernel_release(raw: Path) -> str:
     return (raw / "kernel").read_text().partition("\n")[0]
+
+
+def skipped_steps(raw: Path) -> list[str]:
+    file = raw / "skipped"
+    return file.read_text().splitlines() if file.exists() else []
 
 
 def counter_change(raw: Path, name: str) -> int:

@@ -22,9 +22,9 @@ def server(flow: Transfer, address: str) -> list[str | int]:
     return [PROGRAM, "-s", "-B", address, "-p", flow.port, *window, *_COMMON, "-t", _NEVER_S]
 
 
-def client(flow: Transfer, address: str, seconds: float) -> list[str | int]:
+def client(flow: Transfer, source: str, address: str, seconds: float) -> list[str | int]:
     return [
-        *(PROGRAM, "-c", address, "-p", flow.port, "-P", flow.streams),
+        *(PROGRAM, "-c", address, "-B", source, "-p", flow.port, "-P", flow.streams),
         *("-t", f"{sending_time(seconds):.2f}" if seconds < _LONGEST_S else _NEVER_S),
         *option("-w", flow.window_bytes),
         *option("-Z", flow.kernel_algorithm),

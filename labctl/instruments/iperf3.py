@@ -17,9 +17,9 @@ def server(flow: Transfer, address: str) -> list[str | int]:
     return [PROGRAM, "-s", "--one-off", "-B", address, "-p", flow.port, *_COMMON]
 
 
-def client(flow: Transfer, address: str, seconds: float) -> list[str | int]:
+def client(flow: Transfer, source: str, address: str, seconds: float) -> list[str | int]:
     return [
-        *(PROGRAM, "-c", address, "-p", flow.port, "-P", flow.streams),
+        *(PROGRAM, "-c", address, "-B", source, "-p", flow.port, "-P", flow.streams),
         *("-t", int(sending_time(seconds))),
         *option("-w", flow.window_bytes),
         *option("-C", flow.kernel_algorithm),

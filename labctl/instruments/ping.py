@@ -2,7 +2,6 @@
 
 import math
 import re
-from pathlib import Path
 
 from labctl.emulators.shell import command
 from labctl.plan.trial import Link
@@ -11,25 +10,37 @@ PROBE_BYTES = 84
 _IP_AND_ICMP_HEADERS = 28
 
 
+def once(address: str, patience_s: int, *options: str | int) -> str:
+    # With -w, ping goes on until a reply is in, so random loss does not spoil it.
+    return command("ping", "-n", "-c", 1, "-i", 0.2, "-w", patience_s, *options, address)
+
+
+def full_size(address: str, mtu: int, patience_s: int) -> str:
+    return once(address, patience_s, "-Mdo", "-s", mtu - _IP_AND_ICMP_HEADERS)
+
+
 def probe(link: Link, receiver: str, address: str) -> list[str]:
-    # With -w, ping goes on until enough replies are in, so random loss does not spoil it.
-    patience = math.ceil((3 + 2 * (link.rtt_s or 0)) / (1 - (link.loss or 0)))
-    ping = ["ping", "-n", "-c", "1", "-i", "0.2", "-w", str(min(patience, 10))]
+    patience_s = min(10, math.ceil((3 + 2 * (link.rtt_s or 0)) / (1 - (link.loss or 0))))
     lines = [f"{command('ip', 'route', 'get', address)} >{command(f'raw/route-{receiver}')}"]
     if link.mtu:
-        full_size = command(*ping, "-Mdo", "-s", link.mtu - _IP_AND_ICMP_HEADERS, address)
-        lines.append(f"{full_size} &>{command(f'raw/mtu-{receiver}')} || true")
+        output = command(f"raw/mtu-{receiver}")
+        lines.append(f"{full_size(address, link.mtu, patience_s)} &>{output} || true")
     complaint = command("fail", f"no reply from {receiver} at {address}; check the test network")
-    thrice = f"for _ in 1 2 3; do {command(*ping, address)} || {complaint}; done"
+    thrice = f"for _ in 1 2 3; do {once(address, patience_s)} || {complaint}; done"
     return [*lines, f"{thrice} >{command(f'raw/ping-{receiver}')}"]
 
 
-def least_rtt_s(raw: Path, receiver: str) -> float:
-    times = re.findall(r"min/avg/max\S* = ([0-9.]+)/", (raw / f"ping-{receiver}").read_text())
+def least_rtt_s(output: str) -> float:
+    times = re.findall(r"min/avg/max\S* = ([0-9.]+)/", output)
     if not times:
-        raise ValueError(f"ping-{receiver} has no summary")
+        raise ValueError("ping gave no summary")
     return round(min(map(float, times)) / 1000, 6)
 
 
-def full_size_passed(raw: Path, receiver: str) -> bool:
-    return " bytes from " in (raw / f"mtu-{receiver}").read_text()
+def route_interface(route: str) -> str:
+    """From what `ip route get` printed."""
+    return "".join(re.findall(r" dev (\S+)", route)[:1])
+
+
+def replied(output: str) -> bool:
+    return " bytes from " in output

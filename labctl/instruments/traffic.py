@@ -13,7 +13,7 @@ class Generator(Protocol):
 
     def server(self, flow: Transfer, address: str) -> list[str | int]: ...
 
-    def client(self, flow: Transfer, address: str, seconds: float) -> list[str | int]:
+    def client(self, flow: Transfer, source: str, address: str, seconds: float) -> list[str | int]:
         """Must keep sending for longer than `seconds`: a closed socket has no counters."""
 
     def sending_time(self, seconds: float) -> float:

@@ -8,12 +8,15 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from labctl.errors import InputError
+from labctl.plan.paths import PathMatcher
 from labctl.plan.resolve import axis_values, resolve
 from labctl.plan.trial import AxisValue, Setup, Trial
 from labctl.spec.document import Origin
 from labctl.spec.experiment import Cell, Experiment
+from labctl.spec.inventory import Inventory
 from labctl.spec.matrix import MAX_TRIALS, too_many
-from labctl.spec.recipe import Recipe, Recipes
+from labctl.spec.recipe import Recipes
 from labctl.spec.settings import Repeat
 from labctl.spec.validation import suggest
 
@@ -36,7 +39,7 @@ class Plan:
     experiment: Experiment
     seed: int
     cells: list[PlannedCell] = field(default_factory=list)
-    recipes: list[Recipe] = field(default_factory=list)
+    recipes: Recipes = field(default_factory=Recipes)
     algorithms: dict[str, Origin] = field(default_factory=dict)
     """Each algorithm by the kernel's name for it, and where it is first asked for."""
     sysctls: dict[str, Origin] = field(default_factory=dict)
@@ -56,11 +59,11 @@ class Plan:
             setup=cell.setup,
         )
 
-    def trials(self) -> list[Trial]:
+    def trials(self, cells: Iterable[PlannedCell] | None = None) -> list[Trial]:
         """The trials that are certain to run, shuffled so that drift favours no cell."""
         return self.shuffled(
             self.trial(cell, repetition)
-            for cell in self.cells
+            for cell in (self.cells if cells is None else cells)
             for repetition in range(1, cell.repeat.min + 1)
         )
 
@@ -69,15 +72,25 @@ class Plan:
         random.Random(self.seed).shuffle(order)
         return order
 
-    def require_algorithms(self, offered: Iterable[str]) -> None:
-        names = {*offered}
-        for name, origin in self.algorithms.items():
-            if name not in names:
-                cure = suggest(name, names | Recipes().files.keys())
-                raise origin.error(
-                    f"the kernel has no algorithm '{name}'; add a recipe for it in kernels/, "
-                    f"or correct the name: {cure}"
-                )
+    def digest(self) -> str:
+        """Of all that decides what a trial does and what it is called."""
+        digest = hashlib.sha256()
+        for cell in self.cells:
+            parts = (cell.setup.model_dump(exclude_defaults=True), cell.repeat.model_dump())
+            digest.update(json.dumps([cell.labels, cell.capture, *parts], sort_keys=True).encode())
+        return digest.hexdigest()
+
+    def require_algorithms(self, cells: Iterable[PlannedCell], offered: Collection[str]) -> None:
+        for flow in (flow for cell in cells for flow in cell.setup.flows):
+            if flow.kernel_algorithm and flow.kernel_algorithm not in offered:
+                raise self.lacking(flow.kernel_algorithm, "the kernel", offered)
+
+    def lacking(self, algorithm: str, where: str, offered: Collection[str]) -> InputError:
+        cure = suggest(algorithm, {*offered, *self.recipes.files})
+        return self.algorithms[algorithm].error(
+            f"{where} has no algorithm '{algorithm}'; add a recipe for it in kernels/, "
+            f"or correct the name: {cure}"
+        )
 
     def require_sysctls(self, offered: Collection[str]) -> None:
         for key, origin in self.sysctls.items():
@@ -88,16 +101,19 @@ class Plan:
                 raise origin.error(f"the kernel has no such setting; {cure}")
 
 
-def make_plan(experiment: Experiment, seed: int | None, review: Review) -> Plan:
+def make_plan(
+    experiment: Experiment, inventory: Inventory, seed: int | None, review: Review
+) -> Plan:
     seed = experiment.heading.seed if seed is None else seed
     plan = Plan(experiment, secrets.randbelow(10**9) if seed is None else seed)
-    recipes, most_trials = Recipes(), 0
-    for index, cell in enumerate(experiment.cells()):
+    paths, most_trials = PathMatcher(inventory), 0
+    for index, written in enumerate(experiment.cells()):
+        cell, emulated = paths.match(written)
         settings = cell.settings
         most_trials += settings.repeat.max
         if most_trials > MAX_TRIALS:
             raise cell.origin("repeat").error(f"at least {too_many(most_trials)}")
-        setup = resolve(cell, recipes)
+        setup = resolve(cell, emulated, plan.recipes)
         review(cell, setup)
         for flow in setup.flows:
             if flow.kernel_algorithm and flow.kernel_algorithm not in plan.algorithms:
@@ -109,5 +125,4 @@ def make_plan(experiment: Experiment, seed: int | None, review: Review) -> Plan:
         plan.cells.append(
             PlannedCell(index, labels, axis_values(cell), setup, settings.repeat, settings.capture)
         )
-    plan.recipes = list(recipes.used.values())
     return plan

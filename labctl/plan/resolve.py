@@ -1,12 +1,15 @@
 """Turn a cell's settings into plain numbers, and refuse those that contradict each other."""
 
 from fractions import Fraction
+from typing import Any
 
 from labctl.plan.trial import AxisValue, Link, Setup, Transfer
 from labctl.spec import units
 from labctl.spec.experiment import Cell
 from labctl.spec.matrix import Location
 from labctl.spec.recipe import Recipes
+from labctl.spec.settings import Property
+from labctl.spec.validation import suggest
 
 DEFAULT_MTU = 1500
 LEAST_DEFAULT_BUFFER = 64
@@ -15,20 +18,23 @@ WINDOW_RANGE = range(4096, 2**30 + 1)
 MAX_SAMPLES = 2_000_000
 
 
-def resolve(cell: Cell, recipes: Recipes) -> Setup:
+def resolve(cell: Cell, emulated: list[Property], recipes: Recipes) -> Setup:
     settings = cell.settings
     streams = sum(flow.streams for flow in settings.flows)
     if settings.duration / settings.interval * streams > MAX_SAMPLES:
         raise cell.origin("interval").error(
             f"more than the limit of {MAX_SAMPLES:,} samples a trial; set a longer 'interval'"
         )
+    flows = [_transfer(cell, index, recipes) for index in range(len(settings.flows))]
     return Setup(
         duration_s=settings.duration,
         interval_s=settings.interval,
         tuning=settings.tuning,
-        link=_link(cell),
-        flows=[_transfer(cell, index, recipes) for index in range(len(settings.flows))],
+        link=_link(cell, emulated),
+        flows=flows,
         waive=list(settings.waive),
+        kernels=_kernels(cell, recipes),
+        txqueuelens={name: h.txqueuelen for name, h in settings.hosts.items() if h.txqueuelen},
     )
 
 
@@ -43,12 +49,10 @@ def axis_values(cell: Cell) -> dict[str, AxisValue]:
 
 
 def _value_at(cell: Cell, location: Location) -> AxisValue | None:
-    value: object = cell.settings
+    value: Any = cell.settings
     for step in location:
-        if isinstance(value, list | dict):
-            value = value[step if isinstance(step, int) else step.lower()]  # type: ignore[index]
-        else:
-            value = getattr(value, str(step), None)
+        is_container = isinstance(value, list | dict)
+        value = value[step] if is_container else getattr(value, str(step), None)
     if isinstance(value, units.RelativeSize):
         return _bytes(cell, value, location)
     if location[-1] == "algorithm":
@@ -80,22 +84,50 @@ def _bytes(cell: Cell, size: int | units.RelativeSize, location: Location) -> in
     return round(size.count * _bdp(cell))
 
 
-def _link(cell: Cell) -> Link:
+def _kernels(cell: Cell, recipes: Recipes) -> dict[str, str]:
+    flows, kernels = cell.settings.flows, {}
+    endpoints = {host for flow in flows for host in (flow.sender, flow.receiver)}
+    for name, host in cell.settings.hosts.items():
+        if name not in endpoints:
+            raise cell.origin("hosts", name).error(
+                f"no flow has this host; {suggest(name, endpoints)}"
+            )
+        if host.kernel and host.kernel not in recipes.files:
+            cure = suggest(host.kernel, recipes.files)
+            raise cell.origin("hosts", name, "kernel").error(f"no such recipe; {cure}")
+        if host.kernel:
+            recipes.kernel_name(host.kernel)
+            kernels[name] = host.kernel
+    for index, flow in enumerate(flows):
+        # Another kernel's algorithm of the same name would lack the recipe's changes.
+        recipe = recipes.used.get(flow.algorithm.name) if flow.algorithm else None
+        changes_code = recipe and (recipe.patches or recipe.source)
+        if recipe and changes_code and kernels.setdefault(flow.sender, recipe.name) != recipe.name:
+            raise cell.origin("flows", index, "algorithm").error(
+                f"needs its own kernel, but {flow.sender} runs '{kernels[flow.sender]}'; "
+                "send from another host"
+            )
+    return kernels
+
+
+def _link(cell: Cell, emulated: list[Property]) -> Link:
     path = cell.settings.path
     return Link(
         rate_bps=path.rate,
         access_bps=path.access,
         rtt_s=path.rtt,
-        buffer_packets=_buffer_packets(cell),
+        buffer_packets=_buffer_packets(cell, emulated="buffer" in emulated),
         mtu=_mtu(cell),
         loss=path.loss,
+        name=path.name,
+        emulated=emulated,
     )
 
 
-def _buffer_packets(cell: Cell) -> int | None:
+def _buffer_packets(cell: Cell, emulated: bool) -> int | None:
     path, mtu = cell.settings.path, _mtu(cell) or DEFAULT_MTU
     if path.buffer is None:
-        return max(int(_bdp(cell) / mtu), LEAST_DEFAULT_BUFFER) if path.rate else None
+        return max(int(_bdp(cell) / mtu), LEAST_DEFAULT_BUFFER) if emulated and path.rate else None
     size = _bytes(cell, path.buffer, ("path", "buffer"))
     if not 1 <= size // mtu <= MAX_BUFFER_PACKETS:
         raise cell.origin("path", "buffer").error(

@@ -1,6 +1,8 @@
 """A trial with everything decided, in seconds, bytes and bit/s. Stored as its manifest."""
 
-from labctl.spec.settings import Tool
+from typing import get_args
+
+from labctl.spec.settings import Property, Tool
 from labctl.spec.tuning import Tuning
 from labctl.spec.validation import Model
 
@@ -9,6 +11,13 @@ ETHERNET_FRAMING = 38
 FIRST_PORT = 5601
 
 AxisValue = int | float | str
+_FIELDS: dict[Property, str] = {
+    "rate": "rate_bps",
+    "access": "access_bps",
+    "rtt": "rtt_s",
+    "buffer": "buffer_packets",
+    "loss": "loss",
+}
 
 
 class Link(Model):
@@ -20,6 +29,21 @@ class Link(Model):
     buffer_packets: int | None
     mtu: int | None
     loss: float | None
+    name: str | None = None
+    """The inventory's name for the path."""
+    emulated: list[Property] = list(get_args(Property))
+
+    def to_emulate(self, bare_rtt_s: float) -> "Link":
+        """Only what the emulator is to do: of the round trip, what the bare path lacks."""
+        left_alone = {field: None for key, field in _FIELDS.items() if key not in self.emulated}
+        added_s = self.rtt_s and max(self.rtt_s - bare_rtt_s, 0)
+        return self.model_copy(update={"rtt_s": added_s} | left_alone)
+
+    @property
+    def unverified(self) -> list[Property]:
+        """What is neither set nor measured."""
+        stated = (key for key, field in _FIELDS.items() if getattr(self, field) is not None)
+        return [key for key in stated if key not in self.emulated and key != "rtt"]
 
 
 class Transfer(Model):
@@ -53,6 +77,10 @@ class Setup(Model):
     link: Link
     flows: list[Transfer]
     waive: list[str]
+    kernels: dict[str, str] = {}
+    """The recipe whose kernel a host must run."""
+    txqueuelens: dict[str, int] = {}
+    """By host, in place of the tuning's."""
 
     @property
     def senders(self) -> list[str]:

@@ -64,6 +64,8 @@ def notes(record: RunRecord, results: Sequence[TrialResult]) -> list[str]:
     lines += [f"  {count} x {reason}" for reason, count in reasons.most_common(_MOST_REASONS)]
     if len(reasons) > _MOST_REASONS:
         lines.append("  trials.csv has the other reasons.")
+    remarks = Counter(str(result.row["notes"]) for result in results if result.row["notes"])
+    lines += [f"  {count} x {remark}" for remark, count in remarks.most_common(_MOST_REASONS)]
     return lines
 
 

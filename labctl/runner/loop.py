@@ -1,88 +1,142 @@
-"""Take a plan through a testbed, keeping each trial as it ends."""
+"""Take a plan through a site, block by block, keeping each trial as it ends."""
 
-import itertools
+import shutil
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from datetime import datetime, timezone
+from datetime import datetime
 
 from labctl.analysis.tables import DerivedTables, TrialResult, analyse
 from labctl.bundle.compile import write_bundle
-from labctl.plan.plan import Plan
+from labctl.errors import LabctlError
+from labctl.plan.blocks import Block
+from labctl.plan.estimate import disk_bytes
+from labctl.plan.plan import Plan, PlannedCell
 from labctl.plan.trial import Trial
-from labctl.runner.progress import RunProgress
-from labctl.store.run_folder import RunFolder
-from labctl.store.trial_folder import Outcome
+from labctl.runner.progress import Bar, RunProgress
+from labctl.runner.schedule import Schedule
+from labctl.runner.site import Site
+from labctl.store.run_folder import RunFolder, timestamp
 from labctl.testbed.protocol import Testbed
 
 
-def now() -> str:
-    return datetime.now(timezone.utc).isoformat(timespec="seconds")
-
-
 class Run:
-    def __init__(self, plan: Plan, testbed: Testbed, folder: RunFolder, jobs: int) -> None:
-        self._plan, self._testbed, self._folder, self._jobs = plan, testbed, folder, jobs
-        self._tables = DerivedTables(folder)
+    def __init__(self, plan: Plan, site: Site, schedule: Schedule, jobs: int, bar: Bar) -> None:
+        self._plan, self._site, self._schedule = plan, site, schedule
+        self._jobs, self._bar = jobs, bar
+        self._progress = RunProgress(bar, jobs)
+        self.folder: RunFolder | None = None
         self.results: dict[int, TrialResult] = {}
 
-    def execute(self, progress: RunProgress) -> None:
-        """However this ends, no trial is left running, and the tables hold all that finished."""
-        self._tables.replace([])
-        try:
-            trials = self._plan.trials()
-            while trials:
-                progress.expect(len(trials), sum(map(self._testbed.wall_time_s, trials)))
-                self._run_all(iter(trials), progress.finished)
-                trials = self._further_repetitions()
-        finally:
-            self._tables.replace(self.results.values())
+    def adopt(self, folder: RunFolder) -> None:
+        """Go on from the trials that a folder already has."""
+        self.folder = folder
+        results = (analyse(trial)[0] for trial in folder.trials())
+        self.results = {result.number: result for result in results}
 
-    def _run_all(self, waiting: Iterator[Trial], finished: Callable[[float, str], None]) -> None:
-        running: dict[Future[TrialResult], Trial] = {}
+    def execute(self, create_folder: Callable[[], RunFolder]) -> bool:
+        """Returns whether the run is complete. The folder is made once the checks have passed.
+
+        However this ends, no trial is left running, and the tables hold all that finished.
+        """
+        try:
+            while due := self._due(self._plan.cells):
+                self._progress.expect(self._costs(due))
+                if not self._await_window(max(self._costs(due).values())):
+                    return False
+                with self._site.session(self._plan, self._bar):
+                    self.folder = self.folder or create_folder()
+                    DerivedTables(self.folder).replace(self.results.values())
+                    cells = [self._plan.cells[index] for index in sorted({t.cell for t in due})]
+                    for block in self._site.blocks(self._plan, cells):
+                        if not self._run_block(block, self.folder):
+                            break
+            return True
+        finally:
+            if self.folder:
+                DerivedTables(self.folder).replace(self.results.values())
+
+    def _costs(self, trials: list[Trial]) -> dict[int, float]:
+        return {trial.number: self._site.wall_time_s(trial) for trial in trials}
+
+    def _await_window(self, seconds: float) -> bool:
+        start = self._schedule.next_start(datetime.now(), seconds)
+        if start and start > datetime.now():
+            self._bar.say(f"Waiting until {start:%a %Y-%m-%d %H:%M}; the hosts are free meanwhile.")
+            while start > datetime.now():
+                time.sleep(1)
+        return start is not None
+
+    def _fits_now(self, trial: Trial) -> bool:
+        now = datetime.now()
+        return self._schedule.next_start(now, self._site.wall_time_s(trial)) == now
+
+    def _run_block(self, block: Block, folder: RunFolder) -> bool:
+        """Returns False if the window closed first."""
+        testbed = None
+        while due := self._due(block.cells):
+            if not self._fits_now(due[0]):
+                return False
+            testbed = testbed or self._site.enter(self._plan, block, self._bar)
+            self._progress.expect(self._costs(due))
+            self._run_all(deque(due), testbed, folder)
+        return True
+
+    def _run_all(self, waiting: deque[Trial], testbed: Testbed, folder: RunFolder) -> None:
+        running: set[Future[TrialResult]] = set()
+        tables = DerivedTables(folder)
         with ThreadPoolExecutor(self._jobs) as pool:
             try:
                 while True:
-                    for trial in itertools.islice(waiting, self._jobs - len(running)):
-                        running[pool.submit(self._run_one, trial)] = trial
+                    while waiting and len(running) < self._jobs and self._fits_now(waiting[0]):
+                        running.add(pool.submit(self._run_one, waiting.popleft(), testbed, folder))
                     if not running:
                         return
-                    for future in wait(running, return_when=FIRST_COMPLETED).done:
-                        result, trial = future.result(), running.pop(future)
-                        self._tables.append(result)
-                        problem = f"trial {trial.number} {result.status}: {result.reason}"
-                        cost = self._testbed.wall_time_s(trial)
-                        finished(cost, problem if result.status != "ok" else "")
+                    done, running = wait(running, return_when=FIRST_COMPLETED)
+                    for result in (future.result() for future in done):
+                        tables.append(result)
+                        if result.status != "ok":
+                            self._bar.say(f"trial {result.number} {result.status}: {result.reason}")
+                        self._progress.finished(result.number)
             except BaseException:
-                self._testbed.cancel()
+                testbed.cancel()
                 raise
 
-    def _run_one(self, trial: Trial) -> TrialResult:
-        started, clock, testbed = now(), time.monotonic(), self._testbed
-        with self._folder.new_trial(trial.number) as folder:
+    def _run_one(self, trial: Trial, testbed: Testbed, run: RunFolder) -> TrialResult:
+        if shutil.disk_usage(run.path).free < 2 * disk_bytes(trial):
+            raise LabctlError(f"the disk of {run.path} is nearly full; make room, then --resume")
+        started, clock = timestamp(), time.monotonic()
+        with run.new_trial(trial.number) as folder:
             manifest = write_bundle(folder, trial, testbed.topology(trial.setup), testbed.name)
-            failure = testbed.run(folder, manifest)
-            wall_s = round(time.monotonic() - clock, 3)
-            folder.write_outcome(Outcome(started=started, wall_s=wall_s, failure=failure))
-        result, _ = analyse(self._folder.trial(trial.number))
+            outcome = testbed.run(folder, manifest)
+            times = {"started": started, "wall_s": round(time.monotonic() - clock, 3)}
+            folder.write_outcome(outcome.model_copy(update=times))
+        result, _ = analyse(run.trial(trial.number))
         self.results[trial.number] = result
         return result
 
-    def _further_repetitions(self) -> list[Trial]:
-        """One more of each cell that is not yet precise enough; in rounds, whatever --jobs is."""
+    def _due(self, cells: list[PlannedCell]) -> list[Trial]:
+        """Every certain trial not yet done; after those, one more of each imprecise cell.
+
+        In rounds, so that the number of repetitions does not depend on --jobs.
+        """
+        if certain := [t for t in self._plan.trials(cells) if t.number not in self.results]:
+            return certain
         by_cell = defaultdict(list)
         for _, result in sorted(self.results.items()):
             by_cell[result.cell].append(result)
-        unfinished = [c for c in self._plan.cells if len(by_cell[c.index]) < c.repeat.max]
-        if not unfinished:
-            return []
-        from labctl.analysis.precision import relative_half_width  # SciPy is slow to import
+        return self._plan.shuffled(
+            self._plan.trial(cell, len(by_cell[cell.index]) + 1)
+            for cell in cells
+            if _wants_more(cell, by_cell[cell.index])
+        )
 
-        trials = []
-        for cell in unfinished:
-            done = by_cell[cell.index]
-            valid = [result.goodput_bps or 0 for result in done if result.status == "ok"]
-            if valid and relative_half_width(valid) > (cell.repeat.precision or 0):
-                trials.append(self._plan.trial(cell, len(done) + 1))
-        return self._plan.shuffled(trials)
+
+def _wants_more(cell: PlannedCell, done: list[TrialResult]) -> bool:
+    valid = [result.goodput_bps or 0 for result in done if result.status == "ok"]
+    if len(done) >= cell.repeat.max or not valid:
+        return False
+    from labctl.analysis.precision import relative_half_width  # SciPy is slow to import
+
+    return relative_half_width(valid) > (cell.repeat.precision or 0)

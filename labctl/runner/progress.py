@@ -1,13 +1,18 @@
 """Progress on standard error: a bar on a terminal, and a few plain lines in a log."""
 
+import sys
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from labctl.errors import LabctlError
+
 _LOG_EVERY_S = 20
+_RECENT_TRIALS = 30
 
 
 def clock_time(seconds: float) -> str:
@@ -17,8 +22,8 @@ def clock_time(seconds: float) -> str:
 
 
 class Bar:
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
+    def __init__(self, progress: Progress, results: Callable[[str], None] | None) -> None:
+        self._progress, self._results = progress, results
         self._task = progress.add_task("", total=1)
         self._logged_at = -float("inf")
 
@@ -27,51 +32,78 @@ class Bar:
         due = share >= 1 or time.monotonic() - self._logged_at > _LOG_EVERY_S
         if due and self._progress.disable:
             self._logged_at = time.monotonic()
-            self.say(f"[{share:4.0%}] {text}")
+            self._print(f"[{share:4.0%}] {text}")
 
     def say(self, text: str) -> None:
+        if self._results is None:
+            self._print(text)
+            return
+        with self._hidden():
+            self._results(text)
+
+    def confirm(self, request: str) -> None:
+        with self._hidden():
+            self._print(f"\a{request} Then press Enter.")
+            if not sys.stdin.readline():
+                raise LabctlError("nobody is there to answer; run labctl in a terminal")
+
+    @contextmanager
+    def _hidden(self) -> Iterator[None]:
+        was_shown = self._progress.live.is_started
+        self._progress.live.stop()
+        yield
+        if was_shown:
+            self._progress.live.start()
+
+    def _print(self, text: str) -> None:
         self._progress.console.print(text, markup=False, highlight=False, emoji=False)
 
 
 @contextmanager
-def bar() -> Iterator[Bar]:
+def bar(results: Callable[[str], None] | None = None) -> Iterator[Bar]:
+    """What is said goes to `results` if that is given, and otherwise with the progress."""
     console = Console(stderr=True, soft_wrap=True)
     columns = (BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
     progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     if progress.disable:
-        yield Bar(progress)
+        yield Bar(progress, results)
     else:
         with progress:
-            yield Bar(progress)
+            yield Bar(progress, results)
 
 
 class RunProgress:
-    """Counts trials, and scales the estimate of what is left by how the rest has gone."""
+    """Counts trials, and scales the estimate of what is left by how the last ones have gone."""
 
     def __init__(self, shown: Bar, jobs: int) -> None:
-        self._bar, self._jobs, self._began = shown, jobs, time.monotonic()
-        self._trials = self._trials_done = 0
-        self._cost = self._cost_done = 0.0
+        self._bar, self._jobs = shown, jobs
+        self._waiting_s: dict[int, float] = {}
+        self._left_s = self._done_s = 0.0
+        self._done = 0
+        self._recent: deque[tuple[float, float]] = deque(maxlen=_RECENT_TRIALS * jobs)
 
-    def expect(self, trials: int, cost_s: float) -> None:
-        self._trials += trials
-        self._cost += cost_s
+    def expect(self, costs_s: dict[int, float]) -> None:
+        """Estimates by trial; the pace starts anew, since a wait or a reboot may lie between."""
+        self._waiting_s |= costs_s
+        self._left_s = sum(self._waiting_s.values())
+        self._recent.clear()
         self._show()
 
-    def finished(self, cost_s: float, problem: str) -> None:
-        self._trials_done += 1
-        self._cost_done += cost_s
-        if problem:
-            self._bar.say(problem)
+    def finished(self, trial: int) -> None:
+        cost_s = self._waiting_s.pop(trial)
+        self._done, self._done_s = self._done + 1, self._done_s + cost_s
+        self._left_s -= cost_s
         self._show()
 
     def _show(self) -> None:
-        text = f"{self._trials_done} of {self._trials} trials"
-        if self._trials_done == self._trials:
+        text = f"{self._done} of {self._done + len(self._waiting_s)} trials"
+        self._recent.append((time.monotonic(), self._done_s))
+        if not self._waiting_s:
             self._bar.show(text, 1)
             return
-        pace = 1 / self._jobs
-        if self._trials_done >= self._jobs:
-            pace = (time.monotonic() - self._began) / self._cost_done
-        left = clock_time((self._cost - self._cost_done) * pace)
-        self._bar.show(f"{text}, about {left} left", self._cost_done / self._cost)
+        pace = 1 / min(self._jobs, len(self._waiting_s))
+        if len(self._recent) > self._jobs:
+            (then, done_then), (now, done_now) = self._recent[0], self._recent[-1]
+            pace = (now - then) / (done_now - done_then)
+        share = self._done_s / (self._done_s + self._left_s)
+        self._bar.show(f"{text}, about {clock_time(self._left_s * pace)} left", share)

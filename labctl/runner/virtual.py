@@ -1,55 +1,107 @@
-"""Get the virtual lab ready: hand it its kernel, and check a plan against that kernel."""
+"""The virtual lab as a Site: it is handed its kernel, which all hosts of a trial share."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from labctl.instruments.traffic import GENERATORS
-from labctl.plan.plan import Plan
+from labctl.plan.blocks import Block, make_blocks
+from labctl.plan.plan import Plan, PlannedCell
+from labctl.plan.trial import Setup, Trial
 from labctl.provision.lab_kernel import BUILD_NOTICE, KernelRequest
-from labctl.runner.progress import bar
+from labctl.runner.progress import Bar
+from labctl.spec.experiment import Cell
 from labctl.spec.inventory import Inventory
+from labctl.spec.recipe import shipped_recipes
 from labctl.testbed.virtual import sizing, tools
-from labctl.testbed.virtual.lab import VirtualLab
+from labctl.testbed.virtual.lab import VirtualLab, review
 
 
-def open_lab(request: KernelRequest) -> VirtualLab:
+def open_lab(request: KernelRequest, bar: Bar) -> VirtualLab:
     tools.require([])
     kernel = request.cached()
     if kernel is None:
-        with bar() as shown:
-            shown.say(BUILD_NOTICE)
-            kernel = request.build(shown.show)
+        bar.say(BUILD_NOTICE)
+        kernel = request.build(bar.show)
     return VirtualLab(kernel)
 
 
-def rehearse(plan: Plan, inventory: Inventory) -> bool:
-    """Check all that can be checked without building. Returns whether the kernel is built."""
-    request = KernelRequest.of(plan.recipes, inventory.kernel_source)
-    if request.cached():
-        _check(plan, open_lab(request))
-        return True
-    plan.require_algorithms(request.algorithms)
-    return False
+class VirtualSite:
+    def __init__(self, inventory: Inventory) -> None:
+        self._source = inventory.kernel_source
+
+    def review(self, cell: Cell, setup: Setup) -> None:
+        review(cell, setup)
+        variants = {(flow.kernel_algorithm, setup.kernels.get(flow.sender)) for flow in setup.flows}
+        if len(variants) > len({algorithm for algorithm, _ in variants}):
+            raise cell.origin("flows").error(
+                "the virtual lab's hosts share one kernel, so it cannot run two builds of one "
+                "algorithm at once; compare them along an axis, or give each its own name"
+            )
+
+    def wall_time_s(self, trial: Trial) -> float:
+        return sizing.wall_time_s(trial)
+
+    def jobs(self, plan: Plan, wanted: int | None) -> int:
+        """As many as asked for, or as there are cores, if their memory fits."""
+        largest = max(sizing.guest_memory(cell.setup) for cell in plan.cells)
+        fitting = sizing.machine_memory() // largest
+        return max(1, min(wanted or len(os.sched_getaffinity(0)), fitting))
+
+    def rehearse(self, plan: Plan) -> list[str]:
+        unbuilt = self._check(plan, self.blocks(plan, plan.cells))
+        return ["The virtual lab's kernel is not built yet; the first run builds it."] * bool(
+            unbuilt
+        )
+
+    @contextmanager
+    def session(self, plan: Plan, bar: Bar) -> Iterator[None]:
+        tools.require(programs_for(plan))
+        # Twice, so that a typing error costs no build.
+        unbuilt = self._check(plan, self.blocks(plan, plan.cells))
+        for block in unbuilt:
+            self.enter(plan, block, bar)
+        self._check(plan, unbuilt)
+        yield
+
+    def blocks(self, plan: Plan, cells: list[PlannedCell]) -> list[Block]:
+        shared = [(recipe.name, recipe.config, [], None) for recipe in shipped_recipes()]
+        own = [
+            name
+            for name, recipe in plan.recipes.used.items()
+            if (name, recipe.config, recipe.patches, recipe.source) not in shared
+        ]
+
+        def own_recipes(cell: PlannedCell) -> dict[str, str]:
+            """One cell's patches or options must not reach another's kernel."""
+            named = {*cell.setup.kernels.values(), *(flow.algorithm for flow in cell.setup.flows)}
+            return {name: name for name in own if name in named}
+
+        return make_blocks(cells, own_recipes, running={})
+
+    def enter(self, plan: Plan, block: Block, bar: Bar) -> VirtualLab:
+        return open_lab(self._request(plan, block), bar)
+
+    def _request(self, plan: Plan, block: Block) -> KernelRequest:
+        recipes = [plan.recipes.used[name] for name in sorted(block.kernels)]
+        return KernelRequest.of(recipes, self._source)
+
+    def _check(self, plan: Plan, blocks: list[Block]) -> list[Block]:
+        """Ask each kernel that is built, and return the blocks of those that are not."""
+        unbuilt = []
+        for block in blocks:
+            request = self._request(plan, block)
+            if kernel := request.cached():
+                tools.require([])
+                survey = VirtualLab(kernel).survey()
+                plan.require_algorithms(block.cells, survey.algorithms)
+                plan.require_sysctls(survey.sysctls)
+            else:
+                plan.require_algorithms(block.cells, request.algorithms)
+                unbuilt.append(block)
+        return unbuilt
 
 
-def lab_for(plan: Plan, inventory: Inventory) -> VirtualLab:
+def programs_for(plan: Plan) -> set[str]:
     programs = {GENERATORS[flow.tool].PROGRAM for cell in plan.cells for flow in cell.setup.flows}
-    captures = any(cell.capture != "none" for cell in plan.cells)
-    tools.require(programs | {"tcpdump"} if captures else programs)
-    request = KernelRequest.of(plan.recipes, inventory.kernel_source)
-    if not request.cached():
-        plan.require_algorithms(request.algorithms)  # a typing error should not cost a build
-    lab = open_lab(request)
-    _check(plan, lab)
-    return lab
-
-
-def parallel_guests(plan: Plan, jobs: int | None) -> int:
-    """As many as asked for, or as there are cores, if their memory fits."""
-    largest = max(sizing.guest_memory(cell.setup) for cell in plan.cells)
-    return max(1, min(jobs or len(os.sched_getaffinity(0)), sizing.machine_memory() // largest))
-
-
-def _check(plan: Plan, lab: VirtualLab) -> None:
-    survey = lab.survey()
-    plan.require_algorithms(survey.algorithms)
-    plan.require_sysctls(survey.sysctls)
+    return programs | {"tcpdump" for cell in plan.cells if cell.capture != "none"}

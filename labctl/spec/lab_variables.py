@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr, model_validator
 
-from labctl.spec.fields import HostName, matching, short_form
+from labctl.spec.fields import Duration, HostName, matching, short_form, within
 from labctl.spec.recipe import Source
 from labctl.spec.settings import PathProperties, Property
 from labctl.spec.validation import Model
@@ -37,6 +37,8 @@ class Bmc(Model):
     """The Redfish system's id, where the service has several."""
     verify_tls: bool = True
     ca_file: str | None = None
+    cipher_suite: int | None = Field(None, ge=0, le=17)
+    """ipmitool's -C, for a BMC that refuses its default."""
 
     @model_validator(mode="after")
     def _has_address(self) -> "Bmc":
@@ -84,11 +86,17 @@ class HostVariables(Model):
         None, alias="labctl_cpus"
     )
     bmc: Bmc | None = Field(None, alias="labctl_bmc")
+    boot_timeout: int = Field(900, ge=10, le=7200, alias="labctl_boot_timeout")
+    """Seconds from asking for a reboot to an answer over SSH; after that the host is reset."""
+    kernel_base_config: str | None = Field(None, alias="labctl_kernel_base_config")
+    """A .config to build from instead of the host's own, by its path from the inventory."""
     folder: Annotated[str, matching(r"(/[\w.+-]+)+", "an absolute path without spaces")] = Field(
         "/var/tmp/labctl", alias="labctl_folder"
     )
     """Where the host keeps its lease, its journal and a trial's files."""
 
     testbed: Literal["ssh", "virtual"] = Field("ssh", alias="labctl_testbed")
+    lease_s: Annotated[Duration, within("2s", "1h")] = Field(120.0, alias="labctl_lease")
+    """How long a host waits for a silent controller before it restores itself."""
     paths: dict[str, NamedPath] = Field({}, alias="labctl_paths")
     kernel_source: Source | None = Field(None, alias="labctl_kernel_source")

@@ -14,7 +14,7 @@ from labctl.spec.validation import suggest
 MAX_TRIALS = 100_000
 FIXED_COLUMNS = (
     *("trial", "repetition", "testbed", "kernel", "status", "reason", "goodput_bps"),
-    *("received_bytes", "retransmissions", "capture_drops", "seed"),
+    *("received_bytes", "retransmissions", "capture_drops", "seed", "notes"),
 )
 
 Location = tuple[str | int, ...]

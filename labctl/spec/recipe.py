@@ -99,7 +99,14 @@ def find_recipe(name: str) -> Recipe:
 
 
 def shipped_recipes() -> list[Recipe]:
-    return [read_recipe(p) for p in sorted((locations.SHIPPED / locations.KERNELS).glob("*.yaml"))]
+    """Those that only add an algorithm, and so can share one kernel without changing another."""
+    files = sorted((locations.SHIPPED / locations.KERNELS).glob("*.yaml"))
+    return [
+        recipe
+        for recipe in map(read_recipe, files)
+        if not (recipe.patches or recipe.source)
+        and all(option.startswith("CONFIG_TCP_CONG_") for option in recipe.config)
+    ]
 
 
 class Recipes:

@@ -11,6 +11,7 @@ from labctl.spec.fields import (
     HostName,
     Mtu,
     Name,
+    QueueLength,
     Rate,
     Share,
     Size,
@@ -26,7 +27,9 @@ MAX_SEED = 2**63 - 1
 
 Tool = Literal["iperf2", "iperf3"]
 Property = Literal["rate", "access", "rtt", "buffer", "loss"]
-CheckName = Literal["algorithm", "line-rate", "memory", "mtu", "rtt", "timing", "window"]
+CheckName = Literal[
+    "algorithm", "kernel", "line-rate", "memory", "mtu", "route", "rtt", "timing", "window"
+]
 
 
 class Algorithm(Model):
@@ -75,6 +78,13 @@ class NetworkPath(PathProperties):
     """One of the inventory's paths, whose known properties fill in the rest."""
 
 
+class HostSettings(Model):
+    kernel: Name | None = None
+    """A recipe in kernels/, whose kernel the host must run."""
+    txqueuelen: QueueLength | None = None
+    """In place of the tuning profile's."""
+
+
 class Repeat(Model):
     min: int = Field(ge=1)
     max: int = Field(ge=1)
@@ -99,6 +109,8 @@ class Settings(Model):
     """Who sends to whom."""
     tuning: Tuning = Tuning()
     """A profile's name or path, or the same keys inline."""
+    hosts: dict[HostName, HostSettings] = {}
+    """Settings of single senders and receivers."""
     repeat: Annotated[Repeat, short_form(lambda n: {"min": n, "max": n})] = Repeat(min=1, max=1)
     """Repetitions of each cell."""
     capture: Annotated[Literal["none", "first", "all"], LOWER_CASE] = "none"

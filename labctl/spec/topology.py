@@ -2,12 +2,17 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from labctl.spec.validation import Model
 
 
 class Host(Model):
     interface: str
     address: str
+    cpus: str | None = None
+    kernel: str | None = None
+    """The release that it is known to be running, where that could change."""
 
 
 class Netem(Model):
@@ -24,8 +29,24 @@ class Netem(Model):
     """Whether the senders' own interfaces are slowed to the path's `access` rate."""
 
 
+class Command(Model):
+    """A device that the user's own commands drive."""
+
+    emulator: Literal["command"] = "command"
+    host: str
+    apply: str
+    reset: str
+
+
+class Unscripted(Model):
+    """A path that a person sets, or nobody."""
+
+    emulator: Literal["manual", "none"]
+    host: None = None
+
+
 class Topology(Model):
     hosts: dict[str, Host]
-    path: Netem
+    path: Netem | Command | Unscripted = Field(discriminator="emulator")
     bare_rtt_s: float = 0.0
     """The round trip before the emulator adds to it."""

@@ -1,11 +1,13 @@
 """A run's folder, in which each trial appears whole or not at all."""
 
+import fcntl
 import json
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime, timezone
 from pathlib import Path
 
 from labctl.errors import InputError
@@ -26,6 +28,7 @@ class RunRecord(Model):
     seed: int
     testbed: str
     planned_trials: int
+    plan_digest: str
     axes: dict[str, list[str]]
     """Each axis's labels, in the file's order."""
     rows: list[str]
@@ -68,6 +71,18 @@ class RunFolder:
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{path / 'run.json'} is damaged; restore it from a copy") from None
 
+    @contextmanager
+    def writing(self) -> Iterator["RunFolder"]:
+        """Keep other writers out, and clear away what a killed one left half done."""
+        with (self.path / "run.json").open("r+b") as record:
+            try:
+                fcntl.flock(record, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"another labctl is writing to {self.path}; wait for it") from None
+            for partial in self.path.glob("trials/.*.partial"):
+                shutil.rmtree(partial)
+            yield self
+
     def trials(self) -> list[TrialFolder]:
         return [TrialFolder(path) for path in sorted(self.path.glob("trials/[0-9]*"))]
 
@@ -87,6 +102,10 @@ class RunFolder:
             partial.rename(final)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
+
+
+def timestamp() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
 
 
 def require_unused(path: Path) -> None:

@@ -19,15 +19,25 @@ class Manifest(Model):
 
     @property
     def hosts(self) -> list[str]:
-        return [*self.trial.setup.endpoints, self.topology.path.host]
+        middle = self.topology.path.host
+        return list(dict.fromkeys([*self.trial.setup.endpoints, *([middle] if middle else [])]))
+
+
+class Clock(Model):
+    """A host's clock against the controller's."""
+
+    offset_ns: int
+    error_ns: int
 
 
 class Outcome(Model):
     """What only the testbed can know."""
 
-    started: str
-    wall_s: float
-    failure: str | None
+    failure: str | None = None
+    started: str = ""
+    wall_s: float = 0.0
+    clocks: dict[str, Clock] = {}
+    phase_wall_s: dict[str, float] = {}
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from labctl.errors import LabctlError
-from labctl.plan.trial import Setup, Trial
+from labctl.plan.trial import Setup
 from labctl.spec.experiment import Cell
 from labctl.spec.topology import Topology
-from labctl.store.trial_folder import Manifest, TrialFolder
-from labctl.testbed.protocol import Survey
+from labctl.store.trial_folder import Manifest, Outcome, TrialFolder
 from labctl.testbed.virtual import network, sizing, tools
 from labctl.testbed.virtual.guest import BOOT_TIME_S, Guest
 
@@ -46,6 +46,15 @@ fi
 run_phase collect {collect} || true
 run_phase restore {restore} || true
 """
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a kernel says of itself."""
+
+    release: str
+    algorithms: frozenset[str]
+    sysctls: frozenset[str]
 
 
 def review(cell: Cell, setup: Setup) -> None:
@@ -85,10 +94,7 @@ class VirtualLab:
     def topology(self, setup: Setup) -> Topology:
         return network.topology(setup)
 
-    def wall_time_s(self, trial: Trial) -> float:
-        return sizing.wall_time_s(trial)
-
-    def run(self, folder: TrialFolder, manifest: Manifest) -> str | None:
+    def run(self, folder: TrialFolder, manifest: Manifest) -> Outcome:
         trial = manifest.trial
         (folder.path / "testbed").mkdir()
         library = shutil.copyfile(self._batch_reads, folder.path / "testbed" / "batch-reads.so")
@@ -98,7 +104,7 @@ class VirtualLab:
             guest = Guest(self._kernel, memory, trial.seed, core, patience_s)
             failure = guest.run(folder.path, _main_script(manifest), self._cancelled)
         library.unlink()
-        return failure
+        return Outcome(failure=failure)
 
     def cancel(self) -> None:
         self._cancelled.set()

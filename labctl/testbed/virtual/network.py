@@ -38,6 +38,7 @@ def topology(setup: Setup) -> Topology:
 
 def wiring(lab: Topology) -> str:
     """The shell that makes the topology."""
+    assert isinstance(lab.path, Netem)
     middle = lab.path.host
     ports = dict(zip(lab.hosts, lab.path.sender_ports + lab.path.receiver_ports, strict=True))
     machine = [f"netns add {name}" for name in (middle, *lab.hosts)]

@@ -6,7 +6,7 @@
 begin probe
 
 ip route get 198.18.0.2 >raw/route-server
-ping -n -c 1 -i 0.2 -w 4 -M do -s 8972 198.18.0.2 &>raw/mtu-server || true
+ping -n -c 1 -i 0.2 -w 4 -Mdo -s 8972 198.18.0.2 &>raw/mtu-server || true
 for _ in 1 2 3; do ping -n -c 1 -i 0.2 -w 4 198.18.0.2 || fail 'no reply from server at 198.18.0.2; check the test network'; done >raw/ping-server
-write_value /proc/sys/net/ipv4/route/flush 1
-ip tcp_metrics flush all # since Linux 3.6, the route flush leaves TCP's cache alone
+as_root write_value /proc/sys/net/ipv4/route/flush 1
+as_root ip tcp_metrics flush all # the route flush leaves TCP's cache alone

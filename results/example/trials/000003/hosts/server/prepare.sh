@@ -15,4 +15,5 @@ set_sysctl net.ipv4.tcp_wmem '4096 87380 4194304'
 set_mtu eth0 9000
 set_txqueuelen eth0 1000
 set_offloads eth0 gro generic-receive-offload off lro large-receive-offload off
-add_qdisc eth0 root pfifo
+set_qdisc eth0 pfifo
+await_carrier eth0

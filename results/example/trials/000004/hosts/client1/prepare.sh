@@ -5,6 +5,7 @@
 . ./lib.sh
 begin prepare
 
+load_algorithm reno
 set_sysctl net.ipv4.tcp_timestamps 1
 set_sysctl net.ipv4.tcp_window_scaling 1
 set_sysctl net.ipv4.tcp_sack 1
@@ -17,3 +18,4 @@ set_txqueuelen eth0 1000
 set_offloads eth0 gro generic-receive-offload off lro large-receive-offload off
 add_qdisc eth0 root handle 1: tbf rate 10000000000bit overhead 24 burst 18076 limit 1m
 tc qdisc add dev eth0 parent 1:1 pfifo
+await_carrier eth0

@@ -35,6 +35,10 @@ run_journal() {
   fail "could not undo: ${failed[*]}"
 }
 
+skip() { echo "$*" >>raw/skipped; }
+
+as_root() { if [ $EUID = 0 ]; then "$@"; else skip "$*"; fi; }
+
 ## Settings: each records the old value, applies the new one and reads it back.
 
 # Sets $value, with single spaces between its words.
@@ -48,10 +52,9 @@ write_value() { echo "$2" >"$1"; }
 
 set_value() {
   local name=$1 file=$2 wanted=$3
-  [ -e "$file" ] || fail "there is no setting $name"
-  read_value "$file"
+  read_value "$file" 2>/dev/null
   [ "$value" != "$wanted" ] || return 0
-  [ -w "$file" ] || fail "$name is $value and cannot be changed here"
+  [ -w "$file" ] || { skip "$name = $wanted (it is ${value:-absent})" && return; }
   undo write_value "$file" "$value"
   write_value "$file" "$wanted" || fail "the kernel refused '$wanted' for $name"
   read_value "$file"
@@ -67,6 +70,23 @@ set_sysctl() {
 
 set_mtu() { set_value "the MTU of $1" "/sys/class/net/$1/mtu" "$2"; }
 
+# Many NICs drop their link for some seconds when the MTU or an offload changes.
+await_carrier() {
+  local tries
+  for ((tries = 0; tries < 300; tries++)); do
+    read_value "/sys/class/net/$1/carrier" 2>/dev/null
+    [ "$value" != 1 ] || return 0
+    pause 0.1
+  done
+  fail "$1 has no link; check its cable, and that it is up"
+}
+
+# If it does not load, the trial fails here rather than run on another algorithm.
+load_algorithm() {
+  read_value /proc/sys/net/ipv4/tcp_available_congestion_control
+  [[ " $value " == *" $1 "* ]] || modprobe "tcp_$1" || fail "this kernel cannot load tcp_$1"
+}
+
 set_txqueuelen() { set_value "txqueuelen of $1" "/sys/class/net/$1/tx_queue_len" "$2"; }
 
 # Usage: set_offloads DEVICE NAME LONG_NAME on|off ...
@@ -75,7 +95,11 @@ set_offloads() {
   shift
   features=$(ethtool -k "$device")
   while [ $# -gt 0 ]; do
-    if [[ $features != *$'\n'"$2: $3"* ]]; then
+    if [[ $features == *$'\n'"$2: $3"* ]]; then
+      :
+    elif [ $EUID != 0 ]; then
+      skip "$1 $3"
+    else
       undo ethtool -K "$device" "$1" "$([ "$3" = on ] && echo off || echo on)"
       ethtool -K "$device" "$1" "$3" || true
       features=$(ethtool -k "$device")
@@ -89,10 +113,28 @@ set_offloads() {
 add_qdisc() {
   local present
   present=$(tc qdisc show dev "$1" "$2")
-  [[ -z $present || $present == "qdisc "*" 0: "* ]] ||
+  if [[ -z $present || $present == "qdisc "*" 0: "* ]]; then
+    undo delete_qdisc "$1" "$2"
+  elif [[ $present =~ ^qdisc\ pfifo\ .*limit\ ([0-9]+)p ]]; then
+    undo tc qdisc replace dev "$1" root pfifo limit "${BASH_REMATCH[1]}"
+  else
     fail "$1 has a qdisc that labctl could not put back ($present); run: tc qdisc del dev $1 $2"
-  undo delete_qdisc "$1" "$2"
-  tc qdisc add dev "$@"
+  fi
+  tc qdisc replace dev "$@"
+}
+
+# A qdisc of this kind that is already there, as after labctl provision, is kept.
+set_qdisc() {
+  local present
+  present=$(tc qdisc show dev "$1" root)
+  read_value "/sys/class/net/$1/tx_queue_len"
+  if [[ $present != "qdisc $2 "* ]]; then
+    as_root add_qdisc "$1" root "$2"
+  elif [[ $2 = pfifo && $present =~ limit\ ([0-9]+)p && ${BASH_REMATCH[1]} != "$value" ]]; then
+    # A pfifo copies txqueuelen only when it is made.
+    as_root undo tc qdisc change dev "$1" root pfifo limit "${BASH_REMATCH[1]}"
+    as_root tc qdisc change dev "$1" root pfifo limit "$value"
+  fi
 }
 
 delete_qdisc() {

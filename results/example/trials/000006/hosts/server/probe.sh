@@ -5,5 +5,5 @@
 . ./lib.sh
 begin probe
 
-write_value /proc/sys/net/ipv4/route/flush 1
-ip tcp_metrics flush all # since Linux 3.6, the route flush leaves TCP's cache alone
+as_root write_value /proc/sys/net/ipv4/route/flush 1
+as_root ip tcp_metrics flush all # the route flush leaves TCP's cache alone

@@ -1,13 +1,13 @@
-"""Name and create the folder of a new run."""
+"""Name and create the folder of a new run, or check that of a resumed one."""
 
 import itertools
 from datetime import datetime
 from pathlib import Path
 
 from labctl import __version__
+from labctl.errors import InputError
 from labctl.plan.plan import Plan
-from labctl.runner.loop import now
-from labctl.store.run_folder import RunFolder, RunRecord
+from labctl.store.run_folder import RunFolder, RunRecord, require_unused, timestamp
 
 _MOST_DEFAULT_COLUMNS = 4
 
@@ -18,7 +18,31 @@ def default_path(plan: Plan) -> Path:
     return next(path for each in names if not (path := Path("results", each)).exists())
 
 
-def create_folder(plan: Plan, testbed: str, path: Path) -> RunFolder:
+def earlier_run(out: Path | None, resume: bool) -> RunFolder | None:
+    if resume and out is None:
+        raise InputError("--resume needs the run's folder; add --out DIR")
+    if out and resume and (out / "run.json").exists():
+        return RunFolder.open(out)
+    if out:
+        require_unused(out)
+    return None
+
+
+def require_same(earlier: RunFolder, plan: Plan, testbed: str) -> None:
+    def refuse(what: str) -> InputError:
+        return InputError(
+            f"{earlier.path} was run with another {what}; give the same again, or a new --out"
+        )
+
+    if earlier.record.testbed != testbed:
+        raise refuse(f"testbed ({earlier.record.testbed})")
+    if earlier.record.seed != plan.seed:
+        raise refuse(f"seed ({earlier.record.seed})")
+    if earlier.record.plan_digest != plan.digest():
+        raise refuse("experiment (see its experiment.yaml)")
+
+
+def create(plan: Plan, testbed: str, path: Path) -> RunFolder:
     experiment = plan.experiment
     axes = {axis: [point.label for point in points] for axis, points in experiment.axes.items()}
     layout = experiment.heading.report
@@ -30,9 +54,10 @@ def create_folder(plan: Plan, testbed: str, path: Path) -> RunFolder:
         labctl=__version__,
         title=experiment.heading.title or experiment.path.stem,
         experiment=experiment.path.name,
-        created=now(),
+        created=timestamp(),
         seed=plan.seed,
         testbed=testbed,
+        plan_digest=plan.digest(),
         planned_trials=sum(cell.repeat.min for cell in plan.cells),
         axes=axes,
         rows=[axis for axis in dict.fromkeys([*layout.rows, *axes]) if axis not in columns],

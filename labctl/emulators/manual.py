@@ -1,0 +1,23 @@
+"""A device that a person sets."""
+
+from labctl.plan.resolve import DEFAULT_MTU
+from labctl.plan.trial import Link
+
+NEUTRAL = "add no delay, loss or rate limit"
+
+
+def instructions(link: Link, bare_rtt_s: float) -> str:
+    wanted, parts = link.to_emulate(bare_rtt_s), []
+    if wanted.rtt_s is not None:
+        parts.append(
+            f"add {wanted.rtt_s * 1e3:.1f} ms of round trip ({wanted.rtt_s * 500:.2f} ms each way)"
+        )
+    if wanted.rate_bps:
+        parts.append(f"limit the rate to {wanted.rate_bps / 1e6:g} Mbit/s")
+    if wanted.access_bps:
+        parts.append(f"limit each sender's link to {wanted.access_bps / 1e6:g} Mbit/s")
+    if packets := wanted.buffer_packets:
+        parts.append(f"buffer {packets} packets ({packets * (link.mtu or DEFAULT_MTU)} bytes)")
+    if wanted.loss is not None:
+        parts.append(f"lose {wanted.loss * 100:g}% of the senders' packets")
+    return ", ".join(parts) or NEUTRAL

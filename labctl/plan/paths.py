@@ -1,0 +1,79 @@
+"""Match what an experiment says must be true of the path with what its emulator can set."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import get_args
+
+from labctl.spec.experiment import Cell
+from labctl.spec.inventory import Inventory
+from labctl.spec.lab_variables import NamedPath
+from labctl.spec.settings import Property
+from labctl.spec.validation import suggest
+
+PROPERTIES: tuple[Property, ...] = get_args(Property)
+_NETEM_SETS: tuple[Property, ...] = ("rate", "rtt", "buffer", "loss")
+
+
+class PathMatcher:
+    def __init__(self, inventory: Inventory) -> None:
+        self._virtual = inventory.testbed == "virtual"
+        self._paths: Mapping[str, NamedPath] = inventory.paths
+        self._first_values: dict[tuple[str | None, Property], object] = {}
+
+    def match(self, cell: Cell) -> tuple[Cell, list[Property]]:
+        """The cell with its path's name and known properties filled in, and what is emulated."""
+        name = self._name(cell)
+        named = self._paths[name] if name else NamedPath(emulator="none")
+        asked = cell.settings.path
+        known = {key: value for key, value in named.known if value is not None}
+        mtu = asked.mtu or cell.settings.tuning.mtu
+        if mtu and mtu > known.get("mtu", mtu):
+            raise cell.origin("path", "mtu").error(
+                f"the path '{name}' carries an MTU of {known['mtu']}, not {mtu}; lower it"
+            )
+        given = {key: value for key, value in asked if value is not None}
+        path = asked.model_copy(
+            update=known | given | {"name": name, "mtu": mtu or known.get("mtu")}
+        )
+
+        if self._virtual:
+            emulated = list(PROPERTIES)
+        else:
+            emulated = self._emulated(named, set(given), has_rate=path.rate is not None)
+        for key in PROPERTIES:
+            if key in given and key not in emulated:
+                self._require_fixed(cell, name, key, known.get(key))
+        return replace(cell, settings=cell.settings.model_copy(update={"path": path})), emulated
+
+    def _name(self, cell: Cell) -> str | None:
+        name = cell.settings.path.name
+        if name is None and (self._virtual or not self._paths):
+            return None
+        if name is None and len(self._paths) == 1:
+            return next(iter(self._paths))
+        if (name or "default") not in self._paths:
+            problem = f"has no path '{name}'" if name else "has several paths, so add 'name: ...'"
+            cure = suggest(name or "", self._paths)
+            raise cell.origin("path", "name").error(f"the inventory {problem}; {cure}")
+        return name or "default"
+
+    @staticmethod
+    def _emulated(named: NamedPath, given: set[str], has_rate: bool) -> list[Property]:
+        settable = _NETEM_SETS if named.emulator == "netem" else named.sets
+        if "rate" in settable:  # a bottleneck has both a rate and a buffer
+            given = given | {"rate", "buffer"} if has_rate and given & {"rate", "buffer"} else given
+            given = given if has_rate else given - {"buffer"}
+        return [key for key in PROPERTIES if key in settable and key in given]
+
+    def _require_fixed(self, cell: Cell, name: str | None, key: Property, known: object) -> None:
+        value = getattr(cell.settings.path, key)
+        path = f"the path '{name}'" if name else "this inventory"
+        if self._first_values.setdefault((name, key), value) != value:
+            raise cell.origin("path", key).error(
+                f"{path} has no emulator that sets {key}, so it cannot be swept; give one value"
+            )
+        # An RTT is measured instead.
+        if key != "rtt" and known is not None and known != value:
+            raise cell.origin("path", key).error(
+                f"{path} is known to have another {key}, and cannot set it; remove this key"
+            )

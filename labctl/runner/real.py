@@ -1,0 +1,166 @@
+"""Real hosts as a Site: leased, rebooted between blocks, and restored."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from labctl.emulators import command, manual
+from labctl.errors import InputError, LabctlError
+from labctl.plan.blocks import Block, Kernels, make_blocks
+from labctl.plan.plan import Plan, PlannedCell
+from labctl.plan.trial import Setup, Trial
+from labctl.provision.hosts import boot_kernels, runs_recipe
+from labctl.runner.progress import Bar
+from labctl.spec.experiment import Cell
+from labctl.spec.inventory import Inventory
+from labctl.spec.topology import Command, Topology
+from labctl.testbed.ssh import lab, readiness
+from labctl.testbed.ssh.fleet import fleet, log_in
+from labctl.testbed.ssh.hosts import SshTestbed
+from labctl.testbed.ssh.lease import Lease
+from labctl.testbed.ssh.remote import Remote, on_each
+from labctl.testbed.ssh.survey import HostSurvey, survey
+
+_OVERHEAD_S, _CAPTURE_OVERHEAD_S = 2.5, 1.5
+
+
+class RealSite:
+    def __init__(self, inventory: Inventory, may_reboot: bool) -> None:
+        self._inventory, self._may_reboot = inventory, may_reboot
+        self._remotes: dict[str, Remote] = {}
+        self._lease = Lease([], "")
+        self._surveys: dict[str, HostSurvey] = {}
+        self._bare_rtts_s: dict[str | None, float] = {}
+        self._set_by_hand: dict[str | None, str] = {}
+
+    def review(self, cell: Cell, setup: Setup) -> None:
+        lab.review(self._inventory, cell, setup)
+
+    def wall_time_s(self, trial: Trial) -> float:
+        return trial.setup.duration_s + _OVERHEAD_S + _CAPTURE_OVERHEAD_S * trial.capture
+
+    def jobs(self, plan: Plan, wanted: int | None) -> int:
+        return 1  # trials on one path would compete
+
+    def rehearse(self, plan: Plan) -> list[str]:
+        blocks = make_blocks(plan.cells, lambda cell: cell.setup.kernels, running={})
+        lines = [
+            f"Block {number}: {len(block.cells)} cells with {_describe(block.kernels)}"
+            for number, block in enumerate(blocks, 1)
+            if block.kernels
+        ]
+        unverified = dict.fromkeys(key for cell in plan.cells for key in cell.setup.link.unverified)
+        if unverified:
+            lines.append(f"Neither set nor measured: the path's {', '.join(unverified)}.")
+        return [*lines, "No host was contacted; labctl doctor checks them."]
+
+    @contextmanager
+    def session(self, plan: Plan, bar: Bar) -> Iterator[None]:
+        needs = readiness.needs_of(self._inventory, plan)
+        with fleet(self._inventory, needs) as self._remotes:
+            log_in(self._remotes.values())
+            self._survey(needs)
+            self._refuse_reboots(self.blocks(plan, plan.cells))
+            self._lease = Lease(self._remotes.values(), f"run {plan.experiment.path.name}")
+            self._bare_rtts_s, self._set_by_hand = {}, {}
+            try:
+                with self._lease.held():
+                    yield
+            finally:
+                for name in self._set_by_hand:
+                    bar.say(f"Remember to put back the emulator of the path '{name}'.")
+
+    def blocks(self, plan: Plan, cells: list[PlannedCell]) -> list[Block]:
+        def by_hand(cell: PlannedCell) -> object:
+            is_manual = lab.named_path(self._inventory, cell.setup).emulator == "manual"
+            link = cell.setup.link
+            return is_manual and (link.name, manual.instructions(link, 0))
+
+        running = {
+            host: name
+            for host, found in self._surveys.items()
+            for name in plan.recipes.used
+            if runs_recipe(found.release, name)
+        }
+        return make_blocks(
+            cells, lambda cell: kernels_for(plan, cell, self._surveys), running, by_hand
+        )
+
+    def enter(self, plan: Plan, block: Block, bar: Bar) -> SshTestbed:
+        if reboots := self._reboots(block):
+            bar.say(f"Booting {_describe(reboots)}.")
+            recipes = {host: plan.recipes.used[name] for host, name in reboots.items()}
+            boot_kernels(self._inventory, recipes, bar)
+            for host in reboots:
+                self._remotes[host].close()
+            self._surveys = on_each(self._remotes.values(), survey)
+        for cell in block.cells:
+            link = cell.setup.link
+            if link.name not in self._bare_rtts_s:
+                self._bare_rtts_s[link.name] = self._measure_bare_path(cell.setup, bar)
+            self._ask(cell.setup, manual.instructions(link, self._bare_rtts_s[link.name]), bar)
+        return SshTestbed(self._remotes, self._lease, self._topology)
+
+    def _survey(self, needs: dict[str, readiness.Needs]) -> None:
+        self._surveys = on_each(self._remotes.values(), survey)
+        faults = [
+            f"{host}: {fault}"
+            for host, found in self._surveys.items()
+            for fault in readiness.faults(needs[host], found)
+        ]
+        if faults:
+            raise InputError("\n".join(faults))
+
+    def _reboots(self, block: Block) -> Kernels:
+        releases = {host: found.release for host, found in self._surveys.items()}
+        return {h: name for h, name in block.kernels.items() if not runs_recipe(releases[h], name)}
+
+    def _refuse_reboots(self, blocks: list[Block]) -> None:
+        for reboots in filter(None, map(self._reboots, blocks)):
+            if not self._may_reboot:
+                raise InputError(
+                    f"this needs {_describe(reboots)}; add --reboot, or first run: "
+                    f"labctl provision --kernel {next(iter(reboots.values()))}"
+                )
+
+    def _topology(self, setup: Setup) -> Topology:
+        bare_rtt_s = self._bare_rtts_s[setup.link.name]
+        return lab.topology(self._inventory, self._surveys, setup, bare_rtt_s)
+
+    def _measure_bare_path(self, setup: Setup, bar: Bar) -> float:
+        emulator = lab.emulator_of(lab.named_path(self._inventory, setup), self._surveys)
+        if isinstance(emulator, Command):  # somebody may have left it set
+            self._remotes[emulator.host].ask(f"cd / && {command.reset(emulator)} </dev/null")
+        self._ask(setup, manual.NEUTRAL, bar)
+        flow = setup.flows[0]
+        address = lab.address_of(self._inventory, flow.receiver)
+        rtt_s = lab.idle_rtt_s(self._remotes[flow.sender], address)
+        if rtt_s is None:
+            raise LabctlError(f"{flow.sender} gets no reply from {address}; run: labctl doctor")
+        return rtt_s
+
+    def _ask(self, setup: Setup, setting: str, bar: Bar) -> None:
+        name = setup.link.name
+        is_manual = lab.named_path(self._inventory, setup).emulator == "manual"
+        if is_manual and self._set_by_hand.get(name) != setting:
+            bar.confirm(f"Set the emulator of the path '{name}' to {setting}.")
+            self._set_by_hand[name] = setting
+
+
+def kernels_for(plan: Plan, cell: PlannedCell, surveys: dict[str, HostSurvey]) -> Kernels:
+    """Those that the cell names, and a recipe's where a sender cannot load its algorithm."""
+    kernels = dict(cell.setup.kernels)
+    for flow in cell.setup.flows:
+        offered = surveys[flow.sender].algorithms
+        algorithm, kernel_algorithm = flow.algorithm, flow.kernel_algorithm
+        if not kernel_algorithm or kernel_algorithm in offered or flow.sender in cell.setup.kernels:
+            continue
+        if (
+            algorithm not in plan.recipes.used
+            or kernels.setdefault(flow.sender, algorithm) != algorithm
+        ):
+            raise plan.lacking(kernel_algorithm, f"the kernel of {flow.sender}", offered)
+    return kernels
+
+
+def _describe(kernels: Kernels) -> str:
+    return ", ".join(f"the {name} kernel on {host}" for host, name in kernels.items())

@@ -1,0 +1,1 @@
+"""Real hosts, driven through Paramiko."""

@@ -1,0 +1,125 @@
+# shellcheck shell=bash
+# Sent to a host with every request. $folder/lease holds the lease and the current trial.
+# Each request may be made twice, since the connection may drop before its answer arrives.
+: "${folder:?}" "${token:?}"
+export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
+umask 022
+
+refuse() {
+  echo "$*"
+  exit 1
+}
+
+# Several people's accounts may share the folder; root must not trust one that another owns.
+lock_folder() {
+  # shellcheck disable=SC2174 # only the last folder is to be shared
+  [ -d "$folder" ] || mkdir -p -m 1777 "$folder" || refuse "cannot make $folder; set labctl_folder"
+  [ ! -L "$folder" ] || refuse "$folder is a symbolic link; set labctl_folder to a real folder"
+  [[ $EUID != 0 || -O $folder ]] || { chown 0:0 "$folder" && chmod 1777 "$folder"; }
+  cd "$folder" && exec 9<. && flock 9 || exit 1
+}
+
+read_lease() {
+  printf -v now '%(%s)T' -1
+  lease_token='' expires=0 holder=''
+  [ ! -s lease/record ] || read -r lease_token expires holder <lease/record
+}
+
+# Ends the trial's phases, and runs its restore.
+restore_trial() (
+  [[ -O lease && -s lease/trial/restore.sh ]] || exit 0
+  cd lease/trial || exit 1
+  # shellcheck source=/dev/null
+  . ./lib.sh
+  for phase in prepare probe arm go collect restore; do stop "phase-$phase"; done
+  [ ! -s journal ] || timeout 120 bash restore.sh 9<&- </dev/null
+)
+
+end_lease() { restore_trial && rm -rf lease; }
+
+watch_lease() {
+  while sleep 1; do
+    lock_folder
+    read_lease
+    [ "$lease_token" = "$token" ] || return 0
+    if ((now >= expires)); then
+      end_lease
+      return
+    fi
+    exec 9<&-
+  done
+}
+
+show_lease() {
+  cd "$folder" 2>/dev/null || return 0
+  read_lease
+  ((now >= expires)) || echo "held $((expires - now)) $lease_token $holder"
+  [ ! -s lease/trial/journal ] || echo "unrestored"
+}
+
+# Usage: hold SECONDS HOLDER [TOKEN_TO_DISPLACE]; takes the lease or extends it.
+hold() {
+  lock_folder
+  read_lease
+  if [ "$lease_token" != "$token" ]; then
+    if ((now < expires)) && [ "$lease_token" != "${3:-}" ]; then
+      echo "held $((expires - now)) $lease_token $holder"
+      return
+    fi
+    end_lease || refuse "an earlier run's changes could not be undone; see $folder/lease/trial/journal"
+    mkdir lease || refuse "cannot write in $folder; set labctl_folder"
+    { declare -p folder token && declare -f && echo watch_lease; } >lease/watch.sh
+    expires=0
+  fi
+  ((expires > now + $1)) || expires=$((now + $1))
+  echo "$token $expires $2" >lease/record
+  # Also after a reboot.
+  setsid flock -n lease/watch.sh bash lease/watch.sh 9<&- </dev/null &>/dev/null &
+  exec 9<&-
+}
+
+release() {
+  lock_folder
+  read_lease
+  [ "$lease_token" != "$token" ] || end_lease
+}
+
+enter_lease() {
+  cd "$folder" || exit 1
+  read_lease
+  [ "$lease_token" = "$token" ] || refuse "the lease ran out, and the host restored itself"
+}
+
+# Usage: deploy ID KILOBYTES BASE64_TAR
+deploy() {
+  local free
+  enter_lease
+  [ ! -e "lease/trial/$1" ] || return 0
+  restore_trial || refuse "the last trial's changes could not be undone; run: labctl restore"
+  rm -rf lease/trial
+  free=$(stat -f -c '%a * %S / 1024' .)
+  ((free >= $2)) || refuse "$folder has $((free / 1024)) MiB free, and the trial may need $(($2 / 1024))"
+  mkdir lease/trial && base64 -d <<<"$3" | tar -C lease/trial --no-same-owner -xmz && : >"lease/trial/$1"
+}
+
+# Usage: run_phase PHASE TIMEOUT [T0]; detached, so that it outlives the connection.
+run_phase() {
+  local pid status=timeout
+  enter_lease
+  cd lease/trial || exit 1
+  if [ -s "phase-$1.pid" ]; then
+    read -r pid <"phase-$1.pid"
+    while [ "/proc/$pid/cwd" -ef . ]; do sleep 0.1; done
+  else
+    setsid timeout -k 2 "$2" bash "$1.sh" "${@:3}" </dev/null &>"raw/$1.log" &
+    echo $! >"phase-$1.pid"
+    wait $!
+  fi
+  [ ! -s "raw/$1.status" ] || read -r status <"raw/$1.status"
+  echo "status $status"
+}
+
+send_raw_files() {
+  enter_lease
+  tar -C lease/trial/raw -c . 2>/dev/null
+}

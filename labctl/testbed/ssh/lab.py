@@ -1,0 +1,81 @@
+"""From an inventory and its hosts' own answers to the topology that bundles are compiled for."""
+
+from collections.abc import Mapping
+
+from labctl.instruments import ping
+from labctl.plan.trial import Setup
+from labctl.spec.experiment import Cell
+from labctl.spec.inventory import Inventory
+from labctl.spec.lab_variables import NamedPath
+from labctl.spec.topology import Command, Host, Netem, Topology, Unscripted
+from labctl.spec.validation import suggest
+from labctl.testbed.ssh.remote import HostError, Remote
+from labctl.testbed.ssh.survey import HostSurvey
+
+
+def review(inventory: Inventory, cell: Cell, setup: Setup) -> None:
+    """Refuse flows between hosts that the inventory does not have."""
+    path = named_path(inventory, setup)
+    for flow in setup.flows:
+        for key, host in (("from", flow.sender), ("to", flow.receiver)):
+            origin = cell.origin("flows", flow.index, key)
+            if host not in inventory.endpoints:
+                cure = suggest(host, inventory.endpoints)
+                raise origin.error(f"the inventory has no '{host}' with a labctl_address; {cure}")
+            if path.emulator == "netem" and host == path.host:
+                raise origin.error(f"'{host}' is the path's netem emulator; name another host")
+
+
+def named_path(inventory: Inventory, setup: Setup) -> NamedPath:
+    return inventory.paths[setup.link.name] if setup.link.name else NamedPath(emulator="none")
+
+
+def address_of(inventory: Inventory, host: str) -> str:
+    address = inventory.hosts[host].lab.address
+    assert address is not None
+    return str(address.ip)
+
+
+def emulator_of(path: NamedPath, surveys: Mapping[str, HostSurvey]) -> Netem | Command | Unscripted:
+    if path.emulator == "manual" or path.emulator == "none":
+        return Unscripted(emulator=path.emulator)
+    assert path.host is not None
+    if path.emulator == "command":
+        return Command(host=path.host, apply=path.apply, reset=path.reset)
+    return Netem(
+        host=path.host,
+        sender_ports=[_name(surveys, path.host, port) for port in path.sender_ports],
+        receiver_ports=[_name(surveys, path.host, port) for port in path.receiver_ports],
+    )
+
+
+def topology(
+    inventory: Inventory, surveys: Mapping[str, HostSurvey], setup: Setup, bare_rtt_s: float
+) -> Topology:
+    hosts = {}
+    for name in setup.endpoints:
+        variables = inventory.hosts[name].lab
+        hosts[name] = Host(
+            interface=_name(surveys, name, variables.interface or ""),
+            address=address_of(inventory, name),
+            cpus=variables.cpus,
+            kernel=surveys[name].release,
+        )
+    emulator = emulator_of(named_path(inventory, setup), surveys)
+    return Topology(hosts=hosts, path=emulator, bare_rtt_s=bare_rtt_s)
+
+
+def idle_rtt_s(sender: Remote, address: str) -> float | None:
+    """None if nothing answers."""
+    once = ping.once(address, patience_s=3)
+    try:
+        return ping.least_rtt_s(sender.ask(f"for _ in 1 2 3 4 5; do {once} || break; done"))
+    except ValueError:
+        return None
+
+
+def _name(surveys: Mapping[str, HostSurvey], host: str, name_or_mac: str) -> str:
+    interface = surveys[host].interface(name_or_mac)
+    if interface is None:
+        raise HostError(f"{host}: the interface {name_or_mac} has gone; run: labctl doctor")
+    return interface.name

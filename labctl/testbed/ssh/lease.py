@@ -1,0 +1,110 @@
+"""The lease that keeps two people off one host, and restores a host that its holder has left."""
+
+import getpass
+import math
+import os
+import re
+import socket
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from labctl.emulators.shell import command
+from labctl.errors import InputError
+from labctl.testbed.ssh.remote import HostError, Remote, on_each
+
+_RENEWALS_PER_TERM = 4
+_RESTORE_TIMEOUT_S = 150
+
+
+@dataclass(frozen=True)
+class Holder:
+    seconds_left: int
+    token: str
+    description: str
+
+    @property
+    def is_abandoned(self) -> bool:
+        """Whether it was a process of ours on this controller, which has ended."""
+        ours = re.match(rf"{re.escape(_who())} \(pid ([0-9]+)\)", self.description)
+        return ours is not None and not Path("/proc", ours[1], "cwd").exists()
+
+    def __str__(self) -> str:
+        return f"leased to {self.description}, for {self.seconds_left} s more unless renewed"
+
+
+def holder_in(answer: str) -> Holder | None:
+    held = re.search(r"^held ([0-9]+) (\S+) (.*)", answer, re.M)
+    return Holder(int(held[1]), held[2], held[3]) if held else None
+
+
+class Lease:
+    def __init__(self, remotes: Iterable[Remote], purpose: str) -> None:
+        self._remotes = sorted(remotes, key=lambda remote: remote.name)
+        since = datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
+        self._holder = " ".join(f"{_who()} (pid {os.getpid()}) since {since}: {purpose}".split())
+
+    @contextmanager
+    def held(self, force: bool = False) -> Iterator[dict[str, str]]:
+        """Yields what was undone of earlier runs, by host. Releasing restores the hosts."""
+        ended = threading.Event()
+        renewers = [
+            threading.Thread(target=self._renew, args=(remote, ended), daemon=True)
+            for remote in self._remotes
+        ]
+        try:
+            try:
+                undone = on_each(self._remotes, lambda remote: self._take(remote, force))
+            except HostError as error:
+                raise InputError(str(error)) from None
+            for renewer in renewers:
+                renewer.start()
+            yield undone
+        finally:
+            ended.set()
+            for renewer in filter(threading.Thread.is_alive, renewers):
+                renewer.join()
+            on_each(self._remotes, self._release)
+
+    def extension(self, remote: Remote, seconds: float = 0) -> str:
+        """Shell that keeps the lease for that long and a term more, even if we lose touch."""
+        return command("hold", math.ceil(seconds + remote.host.lab.lease_s), self._holder)
+
+    def _take(self, remote: Remote, force: bool) -> str:
+        answer = remote.ask(self.extension(remote), timeout_s=_RESTORE_TIMEOUT_S)
+        holder = holder_in(answer)
+        if holder and (force or holder.is_abandoned):
+            displace = f"{self.extension(remote)} {command(holder.token)}"
+            answer = remote.ask(displace, timeout_s=_RESTORE_TIMEOUT_S)
+            holder = holder_in(answer)
+        if holder:
+            raise HostError(
+                f"{remote.name} is {holder}; wait, or end that run with: labctl restore --force"
+            )
+        return answer
+
+    def _renew(self, remote: Remote, ended: threading.Event) -> None:
+        pause_s = usual_s = remote.host.lab.lease_s / _RENEWALS_PER_TERM
+        while not ended.wait(pause_s):
+            try:
+                remote.ask(self.extension(remote), timeout_s=15, patience_s=0)
+                pause_s = usual_s
+            except HostError:  # it may be rebooting; a trial reports a lost lease
+                pause_s = min(usual_s, 2)
+
+    @staticmethod
+    def _release(remote: Remote) -> None:
+        try:
+            remote.ask("release", timeout_s=_RESTORE_TIMEOUT_S, patience_s=5)
+        except HostError as error:
+            raise HostError(
+                f"{error}\n{remote.name} may not be restored. It restores itself when its lease "
+                "runs out; or run: labctl restore"
+            ) from None
+
+
+def _who() -> str:
+    return f"{getpass.getuser()}@{socket.gethostname()}"

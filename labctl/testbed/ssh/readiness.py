@@ -1,0 +1,80 @@
+"""Whether a host can play its part. `run` refuses on these faults, and `doctor` lists them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from labctl.instruments.traffic import GENERATORS
+from labctl.plan.estimate import disk_bytes
+from labctl.plan.plan import Plan
+from labctl.spec.inventory import Inventory
+from labctl.testbed.ssh.fleet import lab_hosts
+from labctl.testbed.ssh.lab import address_of, named_path
+from labctl.testbed.ssh.survey import HostSurvey
+
+_EVERY_HOST = {"flock", "setsid", "tar"}
+_NETWORK_TOOLS = {"ethtool", "ip", "tc"}
+_ENDPOINT_TOOLS = _NETWORK_TOOLS | {"ping", "python3", "ss"}
+_LEAST_FREE_BYTES = 10**7
+
+
+@dataclass
+class Needs:
+    tools: set[str] = field(default_factory=lambda: set(_EVERY_HOST))
+    interfaces: set[str] = field(default_factory=set)
+    address: str | None = None
+    root_for: set[str] = field(default_factory=set)
+    free_bytes: float = _LEAST_FREE_BYTES
+
+
+def needs_of(inventory: Inventory, plan: Plan | None) -> dict[str, Needs]:
+    """By host: for a plan, or else for any experiment."""
+    cells = plan.cells if plan else []
+    paths = [named_path(inventory, cell.setup) for cell in cells] or list(inventory.paths.values())
+    endpoints = [host for cell in cells for host in cell.setup.endpoints] or inventory.endpoints
+    used = {*endpoints, *(path.host for path in paths)}
+    needs = {name: Needs() for name in lab_hosts(inventory) if name in used}
+    for name in set(endpoints):
+        variables = inventory.hosts[name].lab
+        needs[name].tools |= _ENDPOINT_TOOLS | ({"taskset"} if variables.cpus else set())
+        needs[name].tools |= set() if plan else {"iperf", "iperf3", "tcpdump"}
+        needs[name].interfaces.add(variables.interface or "")
+        needs[name].address = address_of(inventory, name)
+    for path in paths:
+        if path.emulator == "netem" and path.host:
+            needs[path.host].tools |= _NETWORK_TOOLS
+            needs[path.host].interfaces |= {*path.sender_ports, *path.receiver_ports}
+            needs[path.host].root_for.add("netem")
+    for cell in cells:
+        for flow in cell.setup.flows:
+            for name in (flow.sender, flow.receiver):
+                needs[name].tools.add(GENERATORS[flow.tool].PROGRAM)
+            if plan and cell.capture != "none":
+                sender = needs[flow.sender]
+                sender.tools.add("tcpdump")
+                sender.root_for.add("capturing")
+                sender.free_bytes = max(sender.free_bytes, disk_bytes(plan.trial(cell, 1)))
+    return needs
+
+
+def faults(needs: Needs, survey: HostSurvey) -> Iterator[str]:
+    if missing := sorted(needs.tools - survey.tools):
+        yield f"lacks {', '.join(missing)}; run: labctl provision"
+    if needs.root_for and not survey.is_root:
+        purposes = " and ".join(sorted(needs.root_for))
+        yield f"{purposes} needs root; log in as root, or allow sudo without a password"
+    if survey.free_bytes < needs.free_bytes:
+        yield (
+            f"has {survey.free_bytes / 1e6:.0f} MB free, and a trial may need "
+            f"{needs.free_bytes / 1e6:.0f}; make room, set labctl_folder, or capture less"
+        )
+    for wanted in sorted(needs.interfaces):
+        interface = survey.interface(wanted)
+        if interface is None:
+            present = ", ".join(each.name for each in survey.interfaces)
+            yield f"has no interface {wanted}; correct the inventory (it has {present})"
+        elif survey.management_address in interface.addresses:
+            yield f"{wanted} is its management interface, which is never retuned; name another"
+        elif not interface.is_up:
+            yield f"{wanted} is down; check its cable, and run: labctl provision"
+        elif needs.address and needs.address not in interface.addresses:
+            yield f"{wanted} lacks the address {needs.address}; run: labctl provision"
