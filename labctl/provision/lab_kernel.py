@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from labctl import locations
 from labctl.errors import InputError, LabctlError
+from labctl.provision.builds import kernel_cache, read_build_log
 from labctl.spec.ansible import run_playbook
 from labctl.spec.inventory import VIRTUAL
 from labctl.spec.recipe import Patch, Recipe, Source, read_recipe, shipped_recipes
@@ -56,7 +57,7 @@ class KernelRequest:
     def cached(self) -> Path | None:
         """The kernel's image, if this request has been built."""
         memo = self._memo()
-        image = _cache() / memo.read_text().strip() / "linux" if memo.is_file() else None
+        image = kernel_cache() / memo.read_text().strip() / "linux" if memo.is_file() else None
         return image if image and image.is_file() else None
 
     def build(self, progress: BuildProgress) -> Path:
@@ -79,7 +80,7 @@ class KernelRequest:
                 else {},
                 "kernel_build_options": self.options,
                 "kernel_build_patches": [p.model_dump(exclude_none=True) for p in self.patches],
-                "kernel_build_cache": str(_cache()),
+                "kernel_build_cache": str(kernel_cache()),
                 "kernel_build_workspace": scratch,
                 "kernel_build_owner": os.getpid(),
             }
@@ -92,17 +93,13 @@ class KernelRequest:
             key = (workspace / "result").read_text().strip()
         memo.write_text(key)
         progress("built", 1)
-        return _cache() / key / "linux"
+        return kernel_cache() / key / "linux"
 
     def _memo(self) -> Path:
         """Names the build that this request led to, which spares unpacking the source again."""
         patches = [(Path(patch.file).read_bytes().hex(), patch.before) for patch in self.patches]
         request = json.dumps([_fingerprint(self.source), self.options, patches], sort_keys=True)
-        return _cache() / "requests" / hashlib.sha256(request.encode()).hexdigest()[:32]
-
-
-def _cache() -> Path:
-    return locations.cache_folder() / "kernels"
+        return kernel_cache() / "requests" / hashlib.sha256(request.encode()).hexdigest()[:32]
 
 
 def _acquire(lock: FileLock) -> bool:
@@ -128,8 +125,5 @@ def _fingerprint(source: Source | None) -> str:
 
 
 def _stage(workspace: Path) -> tuple[str, float]:
-    log = workspace / "log"
-    lines = log.read_text(errors="replace").splitlines() if log.exists() else []
-    stages = ["preparing", *(line[3:] for line in lines if line.startswith("== "))]
-    compiled = sum(line.startswith("  CC ") for line in lines)
-    return stages[-1], min(compiled / _EXPECTED_OBJECTS, 0.99)
+    stage, compiled = read_build_log(workspace / "log")
+    return stage, min(compiled / _EXPECTED_OBJECTS, 0.99)

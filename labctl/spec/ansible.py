@@ -6,13 +6,59 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from labctl import locations
 from labctl.errors import LabctlError
 
-_FAILURE = re.compile(r"^(?:fatal|failed): \[(?P<host>[^]]+)\].*? => (?P<result>\{.*\})$", re.M)
+_RESULT = r"^(?:{}): \[(?P<host>[^] ]+)[^]]*\].*? => (?=\{{)"
+_TASK = re.compile(r"^TASK \[(?:\S+ : )?(.*)\] \*", re.M)
+_SSH_FAREWELL = re.compile(r"^(?:Shared c|C)onnection to \S+ closed\.\s*", re.M)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """What a playbook has printed, and its exit status once it has ended."""
+
+    text: str
+    status: int | None = None
+
+    @property
+    def task(self) -> str:
+        tasks: list[str] = _TASK.findall(self.text)
+        return tasks[-1] if tasks else ""
+
+    def notes(self, key: str) -> list[tuple[str, Any]]:
+        """Each host and value of a `debug` task whose message is a mapping with this key."""
+        messages = ((host, result.get("msg")) for host, result in self._results("ok|changed"))
+        return [(host, m[key]) for host, m in messages if isinstance(m, dict) and key in m]
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """Each failed host's first cause."""
+        causes: dict[str, str] = {}
+        for host, result in self._results("fatal|failed"):
+            causes.setdefault(host, _cause(result))
+        return causes
+
+    @property
+    def unreachable(self) -> bool:
+        return any(result.get("unreachable") for _, result in self._results("fatal"))
+
+    def describe_failure(self) -> str:
+        causes = [f"{host}: {cause}" for host, cause in self.failures.items()]
+        return "\n".join(causes) or f"Ansible failed:\n{self.text[-2000:].strip()}"
+
+    def _results(self, kinds: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        decoder = json.JSONDecoder()
+        for start in re.finditer(_RESULT.format(kinds), self.text, re.M):
+            try:
+                yield start["host"], decoder.raw_decode(self.text, start.end())[0]
+            except json.JSONDecodeError:
+                continue  # still being printed
 
 
 def run_playbook(
@@ -22,12 +68,25 @@ def run_playbook(
     poll: Callable[[], None] = lambda: None,
 ) -> None:
     """Run it to its end, calling `poll` about twice a second meanwhile."""
+    transcript = try_playbook(playbook, inventory, variables, lambda _: poll())
+    if transcript.status:
+        raise LabctlError(transcript.describe_failure())
+
+
+def try_playbook(
+    playbook: str,
+    inventory: Path,
+    variables: Mapping[str, object],
+    watch: Callable[[Transcript], None],
+    options: Sequence[str] = (),
+) -> Transcript:
+    """As `run_playbook`, but `watch` sees the output so far, and the caller judges the end."""
     with tempfile.TemporaryDirectory(prefix="labctl-") as scratch:
         variables_file, log = Path(scratch, "variables.json"), Path(scratch, "log")
         variables_file.write_text(json.dumps({k: _untemplated(v) for k, v in variables.items()}))
         command = [
             *(sys.executable, "-I", "-m", "ansible", "playbook"),  # ours, whatever is on the PATH
-            *("-i", str(inventory.resolve()), "-e", f"@{variables_file}"),
+            *("-i", str(inventory.resolve()), "-e", f"@{variables_file}", *options),
             str(locations.SHIPPED / "playbooks" / playbook),
         ]
         environment = os.environ | {
@@ -38,6 +97,7 @@ def run_playbook(
             "ANSIBLE_HOST_PATTERN_MISMATCH": "error",
             "ANSIBLE_STDOUT_CALLBACK": "default",
             "ANSIBLE_CALLBACK_RESULT_FORMAT": "json",
+            "ANSIBLE_DISPLAY_OK_HOSTS": "1",
             "ANSIBLE_VERBOSITY": "0",
             "ANSIBLE_PIPELINING": "1",
         }
@@ -47,11 +107,10 @@ def run_playbook(
             )
         try:
             while not _has_ended(process):
-                poll()
+                watch(Transcript(log.read_text(errors="replace")))
         finally:
             process.terminate()
-        if process.returncode:
-            raise LabctlError(_causes(log.read_text(errors="replace")))
+        return Transcript(log.read_text(errors="replace"), process.returncode)
 
 
 def _has_ended(process: subprocess.Popen[bytes]) -> bool:
@@ -71,9 +130,9 @@ def _untemplated(value: object) -> object:
     return {"__ansible_unsafe": value} if isinstance(value, str) else value
 
 
-def _causes(output: str) -> str:
-    causes = []
-    for failure in _FAILURE.finditer(output):
-        result = json.loads(failure["result"])
-        causes.append(f"{failure['host']}: {result.get('stderr') or result.get('msg')}")
-    return "\n".join(causes) or f"Ansible failed:\n{output[-2000:].strip()}"
+def _cause(result: dict[str, Any]) -> str:
+    # A script runs on a terminal, which puts its errors on stdout and SSH's on stderr.
+    stderr = _SSH_FAREWELL.sub("", result.get("stderr") or "")
+    stdout = (result.get("stdout") or "").replace("\r", "")
+    said = re.sub(r"(?m)^(change: |\w+=).*\n", "", stdout)
+    return str(stderr.strip() or said.strip() or result.get("msg")).strip()

@@ -8,8 +8,16 @@ kernel_build_options: {}
 kernel_build_patches: []
 # Goes into the kernel's release, before the start of its content key.
 kernel_build_name: labctl
-kernel_build_cache: "{{ ansible_facts['user_dir'] }}/.cache/labctl/kernels"
+kernel_build_cache: ~/.cache/labctl/kernels
 # Gets the build's inputs, `log` and `result`.
 kernel_build_workspace: "{{ kernel_build_cache }}/last-request"
 # A process on the builder whose end stops the build.
 kernel_build_owner: ""
+# uml (the virtual lab's program), deb or rpm.
+kernel_build_format: uml
+# For a package: the text of the .config to start from.
+kernel_build_base_config: ""
+# Only look in the cache.
+kernel_build_dry_run: false
+# For a package: the host's `uname -m`, which must be the builder's.
+kernel_build_machine: ""

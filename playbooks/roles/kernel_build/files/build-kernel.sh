@@ -1,10 +1,13 @@
 #!/bin/bash
 # Builds a kernel from ./options and ./patches into $CACHE/KEY, where KEY is a digest of the
-# source, the patches applied and the final .config. Prints "built KEY" or "cached KEY".
+# source, the patches applied and the final .config. Prints "built FOLDER" or "cached FOLDER",
+# or "missing" in a dry run, and then the release and the name of the image or package.
+# ./format.sh supplies: arch, check_tools, recall, remember, configure and compile.
 set -euo pipefail
 shopt -s nullglob
 export LC_ALL=C KBUILD_BUILD_USER=labctl KBUILD_BUILD_HOST=labctl
 : "${CACHE:?}" "${NAME:?}"
+CACHE=${CACHE/#\~/$HOME}
 request=$PWD
 exec 3>&1 4>&2 >log 2>&1
 
@@ -14,7 +17,10 @@ fail() {
   exit 1
 }
 fail_with_log() { fail "$1"$'\n'"$(tail -n 15 "$request/log")"; }
-kernel_make() { make -C "$work/source" O="$work/objects" ARCH=um "$@"; }
+as_kconfig() { sed -E 's/^(CONFIG_.*)=n$/# \1 is not set/' "$@"; }
+
+# shellcheck source=playbooks/roles/kernel_build/files/uml.sh
+. ./format.sh
 
 find_packaged_source() {
   local found
@@ -29,7 +35,7 @@ unpack() {
   mkdir "$work/source"
   if [ -d "$SOURCE" ]; then
     tar -C "$SOURCE" --exclude=.git -c . | tar -C "$work/source" -x
-    make -C "$work/source" ARCH=um mrproper || fail "$SOURCE is not a Linux source tree"
+    make -C "$work/source" "${arch[@]}" mrproper || fail "$SOURCE is not a Linux source tree"
     (cd "$work/source" && find . -type f -print0 | sort -z | xargs -0 sha256sum) | sha256sum
   else
     tar -C "$work/source" --strip-components=1 --no-same-owner -xf "$SOURCE" ||
@@ -57,19 +63,33 @@ check_config() {
   while IFS= read -r line; do
     case $line in
       "") ;;
-      *=n) ! grep -q "^${line%n}" "$work/objects/.config" || lost+=("$line") ;;
-      *) grep -qxF -- "$line" "$work/objects/.config" || lost+=("$line") ;;
+      *=n) ! grep -q "^${line%n}" "$objects/.config" || lost+=("$line") ;;
+      *) grep -qxF -- "$line" "$objects/.config" || lost+=("$line") ;;
     esac
   done <"$request/options"
   [ ${#lost[@]} = 0 ] ||
     fail "the final .config lacks ${lost[*]}; check the spelling, and add what it depends on"
 }
 
+finish() {
+  local image=("$CACHE/$key"/{linux*,kernel*})
+  echo "$key" >result
+  printf '%s\n' "$1 $CACHE/$key" "$(<"$CACHE/$key/release")" "${image[0]##*/}" >&3
+  exit
+}
+
 [ -n "$SOURCE" ] || find_packaged_source
-[ -e "$SOURCE" ] || fail "the kernel source $SOURCE does not exist"
+SOURCE=${SOURCE/#\~/$HOME}
+if [ -e "$SOURCE" ] && key=$(recall) && [ -d "$CACHE/$key" ]; then finish cached; fi
 for tool in make gcc flex bison bc patch; do
   command -v $tool || fail "$tool is missing; run: sudo apt-get install $tool"
 done
+check_tools
+if [ -n "${DRY_RUN:-}" ]; then
+  echo missing >&3
+  exit
+fi
+[ -e "$SOURCE" ] || fail "the kernel source $SOURCE does not exist"
 
 # Not under the cache, whose path may have spaces, which Kbuild refuses.
 work=$(mktemp -d /var/tmp/labctl-kernel.XXXXXX)
@@ -79,6 +99,7 @@ if [ -n "$OWNER" ]; then
 fi
 
 stage "waiting for another build"
+mkdir -p "$CACHE"
 exec 5>"$CACHE/lock"
 flock 5
 
@@ -87,25 +108,24 @@ unpack
 apply_patches
 
 stage "configuring"
-sed -E 's/^(.*)=n$/# \1 is not set/' options >"$work/options"
-kernel_make KCONFIG_ALLCONFIG="$work/options" allnoconfig || fail_with_log "configuring failed"
+configure || fail_with_log "configuring failed"
 check_config
-sha256sum <"$work/objects/.config" | sed 's/-$/config/' >>"$work/inputs"
+sha256sum <"$objects/.config" | sed 's/-$/config/' >>"$work/inputs"
 key=$({ echo "$NAME" && cat "$work/inputs"; } | sha256sum | cut -c1-16)
 
 outcome=cached
 if [ ! -d "$CACHE/$key" ]; then
   stage "compiling"
   export LOCALVERSION="-$NAME-${key:0:8}"
-  kernel_make -j"$(nproc)" linux || fail_with_log "compiling failed"
   partial=$CACHE/partial
   rm -rf "$partial"
   mkdir "$partial"
-  cp -L "$work/objects/linux" "$work/inputs" "$partial"
-  cp "$work/objects/.config" "$partial/config"
-  cp "$work/objects/include/config/kernel.release" "$partial/release"
+  compile "$partial"
+  cp "$work/inputs" "$partial"
+  cp "$objects/.config" "$partial/config"
+  cp "$objects/include/config/kernel.release" "$partial/release"
   mv "$partial" "$CACHE/$key"
   outcome=built
 fi
-echo "$key" >result
-echo "$outcome $key" >&3
+remember "$key"
+finish $outcome

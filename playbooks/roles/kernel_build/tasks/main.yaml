@@ -10,9 +10,9 @@
     path: "{{ item }}"
     state: directory
     mode: "0755"
-  loop:
-    - "{{ kernel_build_cache }}/sources"
-    - "{{ kernel_build_workspace }}/patches"
+  loop: >-
+    {{ [kernel_build_workspace ~ '/patches']
+       + ([kernel_build_cache ~ '/sources'] if kernel_build_downloads else []) }}
   changed_when: false
 
 - name: Download the source
@@ -22,7 +22,7 @@
     dest: "{{ kernel_build_cache }}/sources/{{ kernel_build_source.sha256 }}"
     mode: "0644"
   register: kernel_build_download
-  when: kernel_build_source.url is defined
+  when: kernel_build_downloads
 
 - name: Stage the options
   ansible.builtin.copy:
@@ -44,11 +44,22 @@
     index_var: index
   changed_when: false
 
-- name: Stage the build script
+- name: Stage the base config
   ansible.builtin.copy:
-    src: build-kernel.sh
-    dest: "{{ kernel_build_workspace }}/build-kernel.sh"
+    content: "{{ kernel_build_base_config }}"
+    dest: "{{ kernel_build_workspace }}/base.config"
     mode: "0644"
+  when: kernel_build_format != 'uml'
+  changed_when: false
+
+- name: Stage the build scripts
+  ansible.builtin.copy:
+    src: "{{ item.value }}"
+    dest: "{{ kernel_build_workspace }}/{{ item.key }}"
+    mode: "0644"
+  with_dict:
+    build-kernel.sh: build-kernel.sh
+    format.sh: "{{ 'uml.sh' if kernel_build_format == 'uml' else 'package.sh' }}"
   changed_when: false
 
 - name: Build the kernel, unless the cache has it
@@ -56,14 +67,21 @@
     argv: [setsid, --wait, bash, build-kernel.sh]
     chdir: "{{ kernel_build_workspace }}"
   environment:
-    SOURCE: "{{ kernel_build_download.dest | default(kernel_build_source.path | default('')) }}"
+    SOURCE: "{{ kernel_build_download.dest | default(kernel_build_source_path) }}"
     PACKAGE: "{{ kernel_build_source.package | default('') }}"
     CACHE: "{{ kernel_build_cache }}"
     NAME: "{{ kernel_build_name }}"
+    FORMAT: "{{ kernel_build_format }}"
+    MACHINE: "{{ kernel_build_machine }}"
     OWNER: "{{ kernel_build_owner }}"
+    DRY_RUN: "{{ 'yes' if kernel_build_dry_run else '' }}"
   register: kernel_build_run
-  changed_when: kernel_build_run.stdout is match('built ')
+  changed_when: kernel_build_run.stdout is not match('cached ')
 
 - name: Note where the kernel is
   ansible.builtin.set_fact:
-    kernel_build_folder: "{{ kernel_build_cache }}/{{ kernel_build_run.stdout.split() | last }}"
+    kernel_build_result:
+      outcome: "{{ kernel_build_run.stdout.split() | first }}"
+      folder: "{{ kernel_build_run.stdout_lines[0].partition(' ') | last }}"
+      release: "{{ kernel_build_run.stdout_lines[1] | default('') }}"
+      file: "{{ kernel_build_run.stdout_lines[2] | default('') }}"

@@ -1,0 +1,85 @@
+"""Provision real hosts: tools, the test network, tuning and kernels."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+
+from labctl.errors import InputError, LabctlError
+from labctl.provision.kernels import boot, recipe_variables, runs_recipe
+from labctl.provision.plays import Plays, Reporter
+from labctl.spec.inventory import Inventory
+from labctl.spec.recipe import Recipe
+from labctl.spec.tuning import Tuning
+from labctl.spec.validation import suggest
+
+__all__ = ["Reporter", "boot_kernels", "provision_hosts", "runs_recipe", "select_hosts"]
+
+
+def select_hosts(inventory: Inventory, limit: str | None) -> list[str]:
+    """The hosts that --limit names, in the inventory's order. One that only builds is left out."""
+    names = {
+        name: {name, "all", *host.groups}
+        for name, host in inventory.hosts.items()
+        if host.lab.address or "builder" not in host.groups
+    }
+
+    def matching(pattern: str) -> set[str]:
+        found = {host for host in names if any(fnmatchcase(n, pattern) for n in names[host])}
+        if not found:
+            cure = suggest(pattern, set().union(*names.values()))
+            raise InputError(f"--limit: {pattern!r} matches no host to provision; {cure}")
+        return found
+
+    patterns = [part.strip() for part in ("all" if limit is None else limit).split(",")]
+    wanted = [pattern for pattern in patterns if not pattern.startswith("!")] or ["all"]
+    chosen = set().union(*map(matching, wanted))
+    chosen -= set().union(*(matching(p[1:]) for p in patterns if p.startswith("!")))
+    if not chosen:
+        raise InputError(f"--limit: {limit!r} leaves no host; exclude fewer")
+    return [host for host in names if host in chosen]
+
+
+def provision_hosts(
+    inventory: Inventory,
+    hosts: list[str],
+    recipe: Recipe | None,
+    tuning: Tuning | None,
+    *,
+    dry_run: bool,
+    reporter: Reporter,
+) -> None:
+    """Give all of `hosts` the tools, and those with a test address the rest."""
+    plays = Plays(inventory, reporter, dry_run=dry_run)
+    wanted = {host: recipe for host in hosts if recipe and host in inventory.endpoints}
+    _check(plays, hosts, wanted)
+    profile = tuning.model_dump(exclude_none=True) if tuning else {}
+    configured = plays.run("configure-hosts.yaml", hosts, {"test_network_tuning": profile})
+    if configured.status:
+        raise LabctlError(configured.describe_failure())
+    releases = boot(plays, wanted) if wanted else {}
+    for host in hosts:
+        if host not in plays.changed:
+            reporter.say(f"{host}: nothing to change")
+        if recipe and host in releases:
+            offer = f", which offers {recipe.algorithm}" if recipe.algorithm else ""
+            reporter.say(f"{host}: runs Linux {releases[host]}{offer}")
+
+
+def boot_kernels(
+    inventory: Inventory, wanted: Mapping[str, Recipe], reporter: Reporter
+) -> dict[str, str]:
+    """Have each host run its recipe's kernel, rebooting only where needed. Returns the releases."""
+    if not wanted:
+        return {}
+    if others := sorted(set(wanted) - set(inventory.endpoints)):
+        raise InputError(f"{', '.join(others)}: only a host with a labctl_address gets a kernel")
+    plays = Plays(inventory, reporter)
+    _check(plays, list(wanted), wanted)
+    return boot(plays, wanted)
+
+
+def _check(plays: Plays, hosts: list[str], wanted: Mapping[str, Recipe]) -> None:
+    variables = recipe_variables(plays.inventory, wanted) if wanted else {}
+    checked = plays.run("check-hosts.yaml", hosts, variables)
+    if checked.status:
+        refused = checked.failures and not checked.unreachable
+        raise (InputError if refused else LabctlError)(checked.describe_failure())

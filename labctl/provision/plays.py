@@ -1,0 +1,69 @@
+"""Run playbooks on an inventory's hosts, and tell the user what they do."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Protocol
+
+from labctl.provision.builds import kernel_cache, read_build_log
+from labctl.spec.ansible import Transcript, try_playbook
+from labctl.spec.inventory import Inventory
+
+# A build's size is not known beforehand; the bar is half full after this many files.
+_HALF_WAY_FILES = 2000
+
+
+class Reporter(Protocol):
+    def say(self, text: str) -> None:
+        """A line for the user."""
+
+    def show(self, stage: str, share: float, /) -> None:
+        """What is going on, and how much of it is done."""
+
+
+class Plays:
+    def __init__(self, inventory: Inventory, reporter: Reporter, *, dry_run: bool = False) -> None:
+        self.inventory, self.reporter, self.dry_run = inventory, reporter, dry_run
+        self.changed: set[str] = set()
+        """The hosts that have changed, or would."""
+
+    def run(self, playbook: str, hosts: list[str], variables: Mapping[str, object]) -> Transcript:
+        told = 0
+
+        def tell(transcript: Transcript) -> None:
+            nonlocal told
+            notes = transcript.notes("changes")
+            for host, changes in notes[told:]:
+                self.changed.add(host)
+                for change in changes:
+                    self.reporter.say(f"{host}: {'would change: ' * self.dry_run}{change}")
+            told = len(notes)
+
+        with tempfile.TemporaryDirectory(prefix="labctl-") as scratch:
+
+            def watch(transcript: Transcript) -> None:
+                tell(transcript)
+                self.reporter.show(*_progress(transcript, Path(scratch)))
+
+            ours = {
+                "lab_hosts": hosts,
+                "kernel_package_cache": str(kernel_cache()),
+                "kernel_package_scratch": scratch,
+                "kernel_package_owner": os.getpid(),
+            }
+            # With fewer forks than hosts, reboots would wait for one another.
+            options = ["--forks", str(len(hosts)), *["--check"] * self.dry_run]
+            transcript = try_playbook(
+                playbook, self.inventory.path, {**ours, **variables}, watch, options
+            )
+        tell(transcript)
+        return transcript
+
+
+def _progress(transcript: Transcript, scratch: Path) -> tuple[str, float]:
+    builds = [read_build_log(log) for log in scratch.glob("*/log")]
+    if not builds:
+        return transcript.task or "Starting Ansible", 0
+    stage, files = max(builds, key=lambda build: build[1])
+    return f"Building the kernel: {stage}, {files} files", files / (files + _HALF_WAY_FILES)

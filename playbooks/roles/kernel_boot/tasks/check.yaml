@@ -1,0 +1,14 @@
+---
+- name: Check that the host is not the controller
+  ansible.builtin.import_role:
+    name: other_machine
+
+- name: Refuse a host that could not fall back
+  ansible.builtin.script:
+    cmd: boot.sh survey {{ kernel_boot_recipe.name | quote }}
+    executable: /bin/bash
+  environment:
+    WANT_CONFIG: "{{ '' if labctl_kernel_base_config is defined else 'yes' }}"
+  check_mode: false
+  register: kernel_boot_survey
+  changed_when: false

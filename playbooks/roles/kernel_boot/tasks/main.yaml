@@ -1,0 +1,35 @@
+---
+- name: Check the host
+  ansible.builtin.import_tasks: check.yaml
+
+- name: Get the kernel's package
+  ansible.builtin.include_role:
+    name: kernel_package
+  vars:
+    kernel_package_recipe: "{{ kernel_boot_recipe }}"
+    kernel_package_format: "{{ kernel_boot_host.format }}"
+    kernel_package_machine: "{{ kernel_boot_host.machine }}"
+    kernel_package_base_config: >-
+      {{ lookup('ansible.builtin.file', [inventory_dir, labctl_kernel_base_config | expanduser] | path_join)
+         if labctl_kernel_base_config is defined else kernel_boot_host.config | b64decode }}
+
+- name: Install the kernel
+  ansible.builtin.import_tasks: install.yaml
+
+- name: Say that the host would reboot
+  ansible.builtin.debug:
+    msg:
+      changes: ["reboot once into {{ kernel_package_built.release or 'that kernel' }}"]
+  when: ansible_check_mode and kernel_boot_host.running != kernel_package_built.release
+  changed_when: true
+
+- name: Boot the kernel once
+  ansible.builtin.include_tasks: boot.yaml
+  when: not ansible_check_mode and kernel_boot_host.running != kernel_package_built.release
+
+- name: Check the kernel
+  ansible.builtin.include_tasks: verify.yaml
+  vars:
+    kernel_boot_verify_arguments: >-
+      {{ kernel_boot_arguments if kernel_boot_host.running == kernel_package_built.release else '' }}
+  when: not ansible_check_mode

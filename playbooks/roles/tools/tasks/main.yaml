@@ -1,0 +1,20 @@
+---
+- name: Install the tools
+  ansible.builtin.script:
+    cmd: >-
+      install-tools.sh
+      {% for program, package in tools_packages.items() %}
+      {{ [program, package.apt, package.dnf] | join(':') | quote }}
+      {% endfor %}
+    executable: /bin/sh
+  environment:
+    DRY_RUN: "{{ 'yes' if ansible_check_mode else '' }}"
+  check_mode: false
+  register: tools_run
+  changed_when: "'change: ' in tools_run.stdout"
+
+- name: Say which tools were missing
+  ansible.builtin.debug:
+    msg:
+      changes: "{{ tools_run.stdout | regex_findall('change: ([^\\r\\n]+)') }}"
+  when: "'change: ' in tools_run.stdout"
