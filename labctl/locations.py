@@ -13,6 +13,7 @@ EXPERIMENTS = "experiments"
 TUNING = "experiments/tuning"
 KERNELS = "kernels"
 INVENTORIES = "inventories"
+_SUFFIXES = (".yaml", ".yml", ".ini")
 
 
 def cache_folder() -> Path:
@@ -21,11 +22,12 @@ def cache_folder() -> Path:
 
 
 def named_files(folder: str) -> dict[str, Path]:
-    """YAML files by lower-case name. One in ./folder hides a shipped one of the same name."""
+    """Files by lower-case name. One in ./folder hides a shipped one of the same name."""
     return {
         path.stem.lower(): path
         for root in (SHIPPED, Path())
-        for path in sorted((root / folder).glob("*.y*ml"))
+        for path in sorted((root / folder).glob("*"))
+        if path.suffix in _SUFFIXES
     }
 
 
@@ -34,5 +36,5 @@ def find(name: str, folder: str, beside: Path = Path()) -> Path | None:
     for path in (beside / name, Path(name), Path(folder) / name):
         if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on an overlong name
             return path
-    bare = name.lower().removeprefix(f"{folder}/").removesuffix(".yaml").removesuffix(".yml")
-    return named_files(folder).get(bare)
+    bare = Path(name.lower().removeprefix(f"{folder}/"))
+    return named_files(folder).get(str(bare.with_suffix("") if bare.suffix in _SUFFIXES else bare))

@@ -17,6 +17,16 @@ flows:
   - {from: client, to: server}
 """
 
+# A busy test machine starts late now and then, which is not what these tests are about.
+ON_RIG = """\
+duration: 1s
+path: {rate: 50Mbit}
+tuning: {mtu: 4000, txqueuelen: 77, qdisc: pfifo, sysctl: {net.ipv4.tcp_rmem: 4096 87380 999999}}
+flows:
+  - {from: client1, to: server, algorithm: cubic}
+waive: [timing]
+"""
+
 
 def write(text, name="experiment.yaml"):
     path = Path(name)

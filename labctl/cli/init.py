@@ -20,10 +20,12 @@ def command(folder: Path) -> None:
     from labctl.spec import inventory
     from labctl.spec.schema import experiment_schema
 
+    example = inventory.VIRTUAL.with_name("dell-netem.yaml")
     files = {
         folder / "experiments" / _FIRST_EXPERIMENT.name: _FIRST_EXPERIMENT.read_text(),
         folder / "experiments" / "schema.json": json.dumps(experiment_schema(), indent=1),
         folder / inventory.DEFAULT: inventory.VIRTUAL.read_text(),
+        folder / inventory.DEFAULT.with_name(example.name): example.read_text(),
     }
     if existing := [str(path) for path in files if os.path.lexists(path)]:
         raise InputError(f"this would overwrite {', '.join(existing)}; name another folder")

@@ -32,6 +32,9 @@ def command() -> None:
 def _description(path: Path) -> str:
     from labctl.spec.document import read_table
 
+    if path.parent.name == locations.INVENTORIES:
+        first_line = path.read_text(errors="replace").partition("\n")[0]
+        return first_line[1:].strip() if first_line.startswith("#") else ""
     try:
         document = read_table(path)
     except InputError:

@@ -12,11 +12,10 @@ _SYSTEM_MEMORY = 256 << 20
 _MEMORY_PER_HOST = 48 << 20
 _DEFAULT_AUTOTUNING_LIMIT = 6 << 20
 
-# Measured on one core of the machine in docs/results.md.
-_BOOT_S_PER_HOST = 0.5
-_S_PER_PACKET = 4e-6
-_S_PER_BYTE = 0.4e-9
-_CAPTURE_S_PER_PACKET = 3e-6
+# Fitted to runs on the machine in docs/measurements.md.
+_BOOT_S_PER_HOST, _START_S_PER_STREAM = 0.9, 0.2
+_S_PER_PACKET, _CAPTURE_S_PER_PACKET, _S_PER_BYTE = 7e-6, 1.5e-6, 0.45e-9
+_WAKING_S_PER_S = {"iperf2": 0.004, "iperf3": 0.45}
 
 
 def socket_memory(setup: Setup) -> int:
@@ -46,6 +45,8 @@ def wall_time_s(trial: Trial) -> float:
     per_packet = _S_PER_PACKET + _CAPTURE_S_PER_PACKET * trial.capture
     return (
         _BOOT_S_PER_HOST * (len(setup.endpoints) + 1)
+        + _START_S_PER_STREAM * sum(flow.streams for flow in setup.flows)
+        + setup.duration_s * sum(_WAKING_S_PER_S[flow.tool] for flow in setup.flows)
         + per_packet * estimate.data_packets(setup)
         + _S_PER_BYTE * estimate.wire_bytes(setup)
     )

@@ -1,0 +1,79 @@
+"""Hosts come back as they were, however a run ends."""
+
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from support import ON_RIG, eventually, sets, write
+
+import labctl
+
+pytestmark = pytest.mark.namespaces
+
+
+@contextmanager
+def in_mid_trial(rig, inventory, *overrides):
+    command = [sys.executable, "-m", "labctl", "run", write(ON_RIG), *sets(*overrides)]
+    command += ["-i", inventory, "--out", "background"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            eventually(lambda: list(rig.state.glob("hosts.d/client1/lease/trial/raw/*.late")))
+            assert "mtu 4000" in rig.on("client1", "ip link show test0")
+            yield process
+        finally:
+            process.kill()
+
+
+def test_a_second_person_is_told_who_holds_the_hosts_and_ctrl_c_restores(run, rig, cli):
+    with in_mid_trial(rig, rig.inventory, "duration=5min") as first:
+        message = run(exit_code=2)
+        assert f"(pid {first.pid})" in message
+        assert "run experiment.yaml" in message
+        assert cli("restore", "-i", rig.inventory).exit_code == 1
+        assert "mtu 4000" in rig.on("client1", "ip link show test0")
+        first.send_signal(signal.SIGINT)
+        assert "Traceback" not in first.communicate(timeout=60)[1]
+    assert (first.returncode, len(labctl.load("background").trials)) == (1, 0)
+
+
+def test_restore_undoes_a_killed_run(rig, cli):
+    with in_mid_trial(rig, rig.inventory, "duration=5min"):
+        pass
+    assert "run: labctl restore" in cli("doctor", "-i", rig.inventory).stdout
+    result = cli("restore", "-i", rig.inventory)
+    assert (result.exit_code, "client1: restored" in result.stdout) == (0, True)
+    assert "client2: nothing to undo" in result.stdout
+
+
+def test_hosts_restore_themselves_when_the_lease_runs_out(rig):
+    with in_mid_trial(rig, rig.variant(labctl_lease="4s"), "duration=3s"):
+        assert rig.leases() == ["client1", "emulator", "server"]
+    eventually(lambda: not rig.leases())
+
+
+def test_a_trial_survives_the_loss_of_every_connection(rig):
+    with in_mid_trial(rig, rig.inventory, "duration=4s") as process:
+        # The rig's ProxyCommands live in its own namespace `jump`.
+        dropped = rig.on(
+            "jump",
+            "for pid in $(ip netns pids $(ip netns identify)); do "
+            "if grep -qsx socat /proc/$pid/comm; then kill -KILL $pid; echo $pid; fi; done",
+        )
+        assert process.wait(timeout=120) == 0
+    assert len(dropped.split()) == 3
+    assert labctl.load("background").trials.goodput_bps[0] == pytest.approx(48.9e6, rel=0.05)
+
+
+def test_until_stops_between_trials_and_resume_goes_on(run):
+    cells = ("matrix.t=[1s, 1h]", "duration=$t")
+    assert "no further trial fits" in run(*cells, options=("--until", "1s"), exit_code=1)
+    first = run("repeat=2", options=("--seed", 3))
+    (first.path / "trials/000002").rename(first.path / "trials/.000002.partial")
+    assert "another experiment" in str(
+        run("repeat=2", "duration=2s", options=["--resume"], exit_code=2) and run.result.stderr
+    )
+    again = run("repeat=2", options=["--resume"])
+    assert list(again.trials.seed) == list(first.trials.seed)
+    assert again.trials.goodput_bps[0] == first.trials.goodput_bps[0]

@@ -1,0 +1,122 @@
+"""Trials over real sshd, with real iperf and tcpdump."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ON_RIG, write
+
+pytestmark = pytest.mark.namespaces
+
+
+def test_the_matrix_runs_with_rate_delay_tuning_and_captures(run):
+    flows = "[{from: client1, to: server, streams: 2}, {from: client2, to: server, tool: iperf3}]"
+    sweep = ("matrix.rtt=[0ms, 40ms]", "path.rtt=$rtt", "path.mtu=1500")
+    results = run("duration=4s", *sweep, f"flows={flows}", "capture=first")
+    assert list(results.trials.testbed) == ["ssh", "ssh"]
+    assert results.trials.goodput_bps[0] == pytest.approx(50e6 * 1448 / 1538, rel=0.05)
+    assert list(results.flows.idle_rtt_s) == pytest.approx([0, 0, 0.04, 0.04], abs=0.0015)
+    raw = Path("out/trials/000002/hosts/client1/raw")
+    assert (raw / "capture.pcap").stat().st_size > 100_000
+    assert "4096\t87380\t999999" in (raw / "sysctls").read_text()
+    assert "limit 77p" in (raw / "qdiscs").read_text()
+    outcome = json.loads(Path("out/trials/000002/outcome.json").read_text())
+    assert all(abs(c["offset_ns"]) <= c["error_ns"] + 2000 for c in outcome["clocks"].values())
+
+
+def test_sudo_works_and_a_receiver_without_root_records_what_it_skipped(run, rig):
+    users = {"server": {"ansible_user": "guest"}}
+    inventory = rig.variant(users, ansible_user="admin", labctl_cpus="0")
+    (trial,) = run("path.mtu=1500", inventory=inventory).trials.itertuples()
+    assert trial.goodput_bps > 30e6
+    assert trial.notes.startswith("skipped on server: net.ipv4.tcp_rmem = 4096 87380 999999 (it is")
+    assert "tcp_metrics flush" in trial.notes
+    assert "client1" not in trial.notes
+    assert "skipped on server" in run.result.stdout
+
+
+def test_a_path_that_is_not_as_asked_is_invalid(run, rig):
+    known = {"default": {"emulator": "none", "known": {"rate": "1Mbit"}}}
+    rig.on("emulator", "ip link set to-server mtu 2000")
+    rig.on("emulator", "tc qdisc add dev tap-west root tbf rate 20mbit burst 20k limit 100k")
+    try:
+        results = run("path={rtt: 30ms}", inventory=rig.variant(labctl_paths=known), exit_code=1)
+    finally:
+        rig.on("emulator", "ip link set to-server mtu 9000; tc qdisc del dev tap-west root")
+    (trial,) = results.trials.itertuples()
+    assert trial.status == "invalid"
+    assert "not 30.00 ms" in trial.reason
+    assert "a 4000-byte packet from client1 does not reach server" in trial.reason
+    assert trial.notes == "unverified: the path's rate"
+
+
+def test_a_route_past_the_emulator_is_invalid_and_doctor_names_it(run, rig, cli):
+    rig.on("client1", "ip route add 198.18.0.3 via 198.19.0.3")
+    rig.on("server", "ip route add 198.18.0.1 via 198.19.0.1")
+    try:
+        reason = run("tuning={}", "duration=0.2s", exit_code=1).trials.reason[0]
+        examined = cli("doctor", "-i", rig.inventory)
+    finally:
+        rig.on("client1", "ip route del 198.18.0.3")
+        rig.on("server", "ip route del 198.18.0.1")
+    assert "route: client1 reaches server through mgmt0, not test0" in reason
+    assert "line-rate: " in reason
+    assert examined.exit_code == 1
+    assert "FAULT  client1 to server: the route goes through mgmt0" in examined.stdout
+    assert "ok     client2 to server" in examined.stdout
+
+
+def test_a_failing_emulator_fails_the_trial_and_its_secret_stays_out(run, rig, monkeypatch):
+    password = write("open sesame", "vault-password")
+    monkeypatch.setenv("ANSIBLE_VAULT_PASSWORD_FILE", str(password))
+    vault = write("box_password: s3cr3t 'word", "group_vars/all.yaml")
+    encrypt = [sys.executable, "-m", "ansible", "vault", "encrypt", vault]
+    subprocess.run(encrypt, check=True, stdin=subprocess.DEVNULL, capture_output=True)
+    path = rig.default_path() | {"secrets": {"WORD": "{{ box_password }}"}}
+    path["apply"] += 'cat /proc/[0-9]*/cmdline >raw/seen || :; echo "bad login: $WORD"; exit 3'
+    results = run(inventory=rig.variant(labctl_paths={"default": path}), exit_code=1)
+    assert results.trials.reason[0] == "prepare failed on emulator: bad login: ***"
+    stored = [file.read_bytes() for file in Path("out").rglob("*") if file.is_file()]
+    assert any(b"sshd" in content for content in stored)
+    assert not any(b"s3cr3t" in content for content in [*stored, run.result.output.encode()])
+
+
+def test_a_person_is_asked_once_for_each_setting(rig):
+    by_hand = {"default": {"emulator": "manual", "sets": ["rtt"]}}
+    text = ON_RIG.replace("{rate: 50Mbit}", "{rtt: $rtt}\nmatrix: {rtt: [10ms, 30ms]}\nrepeat: 2")
+    command = [sys.executable, "-m", "labctl", "run", write(text.replace("1s", "0.1s"))]
+    command += ["-i", rig.variant(labctl_paths=by_hand)]
+    asked, pipe = [], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stderr=pipe, text=True) as process:
+        for line in process.stderr:
+            if "Then press Enter" in line:
+                one_way = line.partition("(")[2].partition(" ")[0] or "0"
+                asked.append(round(float(one_way)))
+                (rig.state / "delay").write_text(f"{one_way} 0\n")
+                print(file=process.stdin, flush=True)
+    (rig.state / "delay").write_text("0 0\n")
+    assert (process.returncode, asked) == (0, [0, 5, 15])
+
+
+def test_an_emulator_driven_from_the_controller(run, rig, tmp_path):
+    control = rig.state / "delay"
+    path = {"emulator": "command", "host": "here", "sets": "rtt"}
+    path |= {"apply": f"echo $ONE_WAY_MS 0 >{control}", "reset": f"echo 0 0 >{control}"}
+    here = {"here": {"ansible_connection": "local", "labctl_folder": str(tmp_path / "state")}}
+    results = run("path={rtt: 50ms}", inventory=rig.variant(here, labctl_paths={"wan": path}))
+    assert results.flows.idle_rtt_s[0] == pytest.approx(0.05, abs=0.0015)
+
+
+@pytest.mark.parametrize(
+    ("override", "hosts", "message"),
+    [
+        ("flows.0.algorithm=nosuch", {}, "the kernel of client1 has no algorithm 'nosuch'"),
+        ("hosts.client1.kernel=hstcp", {}, "the hstcp kernel on client1; add --reboot"),
+        ("capture=all", {"client1": {"ansible_user": "guest"}}, "capturing needs root"),
+        ("repeat=1", {"server": {"labctl_interface": "mgmt0"}}, "its management interface"),
+    ],
+)
+def test_what_cannot_work_is_refused_untouched(run, rig, override, hosts, message):
+    assert message in run(override, inventory=rig.variant(hosts), exit_code=2)

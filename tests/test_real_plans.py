@@ -1,0 +1,145 @@
+"""Planning for real hosts; none is contacted."""
+
+from datetime import datetime
+from functools import cache
+from itertools import pairwise
+
+import pytest
+from support import ROOT, write
+
+from labctl import InputError
+from labctl.emulators import manual
+from labctl.plan.blocks import make_blocks
+from labctl.plan.plan import make_plan
+from labctl.runner.real import RealSite, kernels_for
+from labctl.runner.schedule import Schedule
+from labctl.spec.experiment import load_experiment
+from labctl.spec.inventory import load_inventory
+from labctl.testbed.ssh.survey import HostSurvey
+
+example = cache(load_inventory)
+FRIDAY_NOON = datetime(2030, 1, 4, 12, 0)
+
+
+def plan(inventory, *overrides, experiment="table14"):
+    inventory = example(str(ROOT / "inventories" / inventory))
+    review = RealSite(inventory, may_reboot=False).review
+    return make_plan(load_experiment(experiment, overrides), inventory, 1, review)
+
+
+def test_a_dry_run_says_what_is_unverified(cli):
+    result = cli("run", "table14", "-i", "dell-delay-box", "--dry-run")
+    assert "4 real hosts" in result.stdout.splitlines()[0]
+    assert "120 trials, 1 at a time: about 2.1 h" in result.stdout
+    assert "Neither set nor measured: the path's rate, access, buffer, loss." in result.stdout
+
+
+def test_each_emulator_sets_only_what_it_can():
+    assert plan("dell-netem.yaml").cells[0].setup.link.unverified == ["access"]
+    link = plan("dell-delay-box.ini").cells[-1].setup.link
+    assert manual.instructions(link, 0.002) == "add 28.0 ms of round trip (14.00 ms each way)"
+
+
+def test_a_named_path_brings_its_known_properties():
+    link = plan("dell-delay-box.ini", "path={name: wan, rtt: $rtt}").cells[0].setup.link
+    assert (link.rate_bps, link.buffer_packets, link.emulated) == (10**9, None, ["rtt"])
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["matrix.b=[1MB, 2MB]", "path.buffer=$b"], "cannot be swept"),
+        (["path.rate=10Gbit"], "known to have another rate"),
+        (["path.mtu=9216"], "carries an MTU of 9000"),
+        (["path.name=lan"], "did you mean 'wan'"),
+        (["flows.0.from=client3"], "the inventory has no 'client3'"),
+        (["hosts.clint1.kernel=hstcp"], "did you mean 'client1'"),
+        (["hosts.client1.kernel=hstpc"], "did you mean 'hstcp'"),
+    ],
+)
+def test_what_the_inventory_cannot_do_is_refused(overrides, message):
+    with pytest.raises(InputError, match=message):
+        plan("dell-delay-box.ini", *overrides)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "a labctl_adress=198.18.0.1",
+            "host a: labctl_adress: unknown key; did you mean 'labctl_ad",
+        ),
+        ("a labctl_address=198.18.0.1", "labctl_interface is missing"),
+        ("a labctl_interface=e labctl_address=198.18.0.300", "labctl_address"),
+        ("a labctl_address={{ nosuch }}", "cannot read this inventory"),
+        ("[all:vars]\nlabctl_paths={'p': {'emulator': 'netem'}}", "needs host, receiver_ports"),
+        ("a", "no host has a labctl_address"),
+    ],
+)
+def test_a_bad_inventory_is_named(text, message):
+    with pytest.raises(InputError, match=message):
+        load_inventory(str(write(text + "\n", "hosts.ini")))
+
+
+def test_blocks_need_the_fewest_reboots():
+    axes = ("matrix.a=[reno, hstcp, bic]", "matrix.b=[reno, hstcp, bic]")
+    cells = plan(
+        "dell-netem.yaml", *axes, "hosts={client1: {kernel: $a}, client2: {kernel: $b}}"
+    ).cells
+    running = {"client1": "bic", "client2": "hstcp"}
+    blocks = make_blocks(cells, lambda cell: cell.setup.kernels, running)
+    states = [running, *(block.kernels for block in blocks)]
+    assert [len(b.items() - a.items()) for a, b in pairwise(states)] == [0] + [1] * 8
+    assert sorted(cell.index for block in blocks for cell in block.cells) == list(range(216))
+
+
+def test_only_an_algorithm_that_cannot_be_loaded_or_is_patched_needs_its_kernel():
+    write("", "kernels/faster.patch")
+    write("algorithm: reno\npatches: [faster.patch]", "kernels/faster.yaml")
+    planned = plan(
+        "dell-netem.yaml", "matrix.algorithm=[hstcp, scalable, faster]", experiment="table7"
+    )
+    surveys = {"client1": HostSurvey(True, "6.1", {"reno", "highspeed"}, set(), [], "", 0)}
+    assert [kernels_for(planned, cell, surveys) for cell in planned.cells[::2]] == [
+        {},
+        {"client1": "scalable"},
+        {"client1": "faster"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("windows", "until", "seconds", "start"),
+    [
+        ([], None, 60, "Fri 12:00"),
+        (["20:00-06:00"], None, 60, "Fri 20:00"),
+        (["Mon-Thu 20:00-06:00, Sat,Sun"], None, 60, "Sat 00:00"),
+        (["weekdays 9:00\u201312:01"], None, 59, "Fri 12:00"),
+        (["weekdays 9:00-12:01"], None, 61, "Mon 09:00"),
+        (["Fri 20:00-06:00", "weekends"], None, 86400, "Fri 20:00"),
+        (["Sun 23:00-01:00"], None, 7000, "Sun 23:00"),
+        (["20:00-21:00"], None, 4000, None),
+        (["20:00-06:00"], "19:00", 60, None),
+        (["20:00-06:00"], "07:00", 60, "Fri 20:00"),
+        ([], "2030-01-04 12:01", 61, None),
+        ([], "8h", 60, "Fri 12:00"),
+    ],
+)
+def test_a_trial_starts_only_where_it_fits(windows, until, seconds, start):
+    found = Schedule.parse(windows, until, FRIDAY_NOON).next_start(FRIDAY_NOON, seconds)
+    assert (found and f"{found:%a %H:%M}") == start
+
+
+@pytest.mark.parametrize(
+    ("windows", "until"),
+    [
+        (["nights"], None),
+        ([""], None),
+        (["8-6"], None),
+        (["t"], None),
+        ([], "7"),
+        ([], "2001-01-01"),
+    ],
+)
+def test_unclear_times_are_refused(windows, until):
+    with pytest.raises(InputError):
+        Schedule.parse(windows, until, FRIDAY_NOON)
