@@ -4,22 +4,18 @@
   hosts: localhost
   connection: local
   gather_facts: false
-  become: false
   vars:
-    ansible_become: false
-    ansible_python_interpreter: "{{ ansible_playbook_python }}"
     wanted: >-
       ^(labctl_.*|ansible_(connection|host|port|user|password|private_key_file|become|ssh_(host|port|user|pass|private_key_file|common_args|extra_args)))$
+    listing: |
+      {% for host in groups['all'] or ['localhost'] %}
+      {% for name in hostvars[host].keys() | select('match', wanted) %}
+      {{ [host, name, hostvars[host][name]] | to_json(vault_to_text=true) }}
+      {% endfor %}
+      {{ [host, 'groups', hostvars[host].group_names if groups['all'] else none] | to_json }}
+      {% endfor %}
+      A last line, so that Ansible never takes the text for a list.
   tasks:
     - name: Write each host's variables where only labctl reads them
-      ansible.builtin.copy:
-        content: |
-          {% for host in groups['all'] or ['localhost'] %}
-          {% for name in hostvars[host].keys() | select('match', wanted) %}
-          {{ [host, name, hostvars[host][name]] | to_json(vault_to_text=true) }}
-          {% endfor %}
-          {{ [host, 'groups', hostvars[host].group_names if groups['all'] else none] | to_json }}
-          {% endfor %}
-        dest: "{{ destination }}"
-        mode: "0600"
-      diff: false
+      ansible.builtin.set_fact:
+        written: "{{ listing | labctl_write(destination) }}"

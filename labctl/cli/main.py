@@ -39,7 +39,9 @@ def main() -> None:
       1  the work ran, but something failed or is invalid
       2  bad input; nothing was touched
     """
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGINT too, which a script's background job would otherwise ignore.
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
 
 
 for _module in (doctor, init, listing, provision, report, restore, run, schema):

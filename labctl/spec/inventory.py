@@ -82,7 +82,7 @@ def _variables(path: Path) -> dict[str, dict[str, Any]]:
             run_playbook("read-inventory.yaml", path, {"destination": str(listing)})
         except LabctlError as error:
             raise InputError(f"{path}: Ansible cannot read this inventory. {error}") from None
-        lines = listing.read_text().splitlines()
+        lines = listing.read_text().splitlines()[:-1]
     hosts: dict[str, dict[str, Any]] = defaultdict(dict)
     for host, name, value in map(json.loads, lines):
         hosts[host][name] = value

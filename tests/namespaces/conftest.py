@@ -25,7 +25,7 @@ class Rig:
         """All that a trial changes, and all that it starts."""
         show = (
             "cat /sys/class/net/*/{mtu,tx_queue_len} /proc/sys/net/ipv4/tcp_{r,w}mem; tc qdisc; "
-            "for pid in $(ip netns pids $(ip netns identify)); do cat /proc/$pid/comm; done 2>&1"
+            "for pid in $(ip netns pids $(ip netns identify)); do cat /proc/$pid/comm || :; done"
             " | grep -E '^(iperf|tcpdump|python)' || true"
         )
         return {host: self.on(host, show) for host in ("client1", "client2", "server", "emulator")}
