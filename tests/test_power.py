@@ -1,0 +1,194 @@
+"""Power control, against sushy-tools, OpenIPMI's simulator and a stand-in for older iDRACs."""
+
+import io
+import json
+import socket
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import bcrypt
+import pytest
+from support import eventually, write
+
+from labctl import LabctlError
+from labctl.provision.power import redfish
+from labctl.provision.power.ipmi import Ipmi
+from labctl.provision.power.manual import Manual
+from labctl.provision.power.redfish import Redfish
+from labctl.spec.lab_variables import Bmc
+
+PASSWORD = "s3cret{{x}}"
+ON, OFF = (f"{digit * 8}-0000-4000-8000-000000000000" for digit in "12")
+
+
+def free_port(kind=socket.SOCK_STREAM):
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def bmc(kind, address, **more):
+    return Bmc(**{"kind": kind, "address": address, "user": "root", "password": PASSWORD, **more})
+
+
+@pytest.fixture(scope="module")
+def sushy(tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("sushy"), free_port()
+    certify = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=bmc.invalid -keyout key -out crt"
+    subprocess.run(
+        [*certify.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder, check=True
+    )
+    write(b"root:" + bcrypt.hashpw(PASSWORD.encode(), bcrypt.gensalt(4)), folder / "users")
+    systems = [
+        {"uuid": uuid, "name": state, "power_state": state, "nics": []}
+        for uuid, state in ((ON, "On"), (OFF, "Off"))
+    ]
+    settings = {"FAKE_SYSTEMS": systems, "AUTH_FILE": "users", "STATE_DIR": str(folder)}
+    write("".join(f"SUSHY_EMULATOR_{k} = {v!r}\n" for k, v in settings.items()), folder / "conf")
+    command = [sys.executable, "-m", "sushy_tools.emulator.main", "--fake", "--config", "conf"]
+    command += ["-i", "127.0.0.1", "-p", str(port), "--ssl-certificate", "crt", "--ssl-key", "key"]
+    log = folder / "log"
+    with log.open("w") as output, subprocess.Popen(command, cwd=folder, stderr=output) as service:
+        try:
+            eventually(lambda: "Running on" in log.read_text())
+            yield f"127.0.0.1:{port}", folder
+        finally:
+            service.kill()
+
+
+@pytest.mark.parametrize(("system", "how"), [(ON, "ForceRestart"), (OFF, "On")])
+def test_redfish_restarts_a_host_or_turns_it_on(sushy, system, how):
+    address, folder = sushy
+    done = Redfish(bmc("redfish", address, system=system), folder / "crt").reset()
+    assert done == f"reset through Redfish ({how})"
+    assert f"{system}/Actions/ComputerSystem.Reset" in (folder / "log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"system": ON}, "certificate .* is not trusted .* 'ca_file'"),
+        ({"verify_tls": False}, f"has the systems {ON}, {OFF}; name one"),
+        ({"verify_tls": False, "password": "s3cret?"}, "HTTP 401 .* check its user and password"),
+    ],
+)
+def test_redfish_names_the_cure_and_never_the_password(sushy, settings, message):
+    with pytest.raises(LabctlError, match=message) as failure:
+        Redfish(bmc("redfish", sushy[0], **settings)).reset()
+    assert "s3cret" not in str(failure.value)
+
+
+def test_redfish_reports_a_service_that_is_not_there():
+    with pytest.raises(LabctlError, match=r"cannot reach the BMC 127\.0\.0\.1"):
+        Redfish(bmc("redfish", f"127.0.0.1:{free_port()}")).reset()
+
+
+class OldIdrac(BaseHTTPRequestHandler):
+    """Not ready at first, slow to turn off, and unable to restart whatever it advertises."""
+
+    SYSTEM = "/redfish/v1/Systems/System.Embedded.1"
+
+    def do_GET(self):
+        if self.path != self.SYSTEM:
+            return self.reply(200, {"Members": [{"@odata.id": self.SYSTEM}]})
+        if self.server.states[1:] and "ForceOff" in self.server.accepted:
+            self.server.states.pop(0)
+        action = {"target": "/reset", "ResetType@Redfish.AllowableValues": self.server.offered}
+        system = {"PowerState": self.server.states[0], "Actions": {"#ComputerSystem.Reset": action}}
+        return self.reply(200, system)
+
+    def do_POST(self):
+        kind = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["ResetType"]
+        if not self.server.ready:
+            self.server.ready = True
+            return self.reply(400, {"MessageId": "IDRAC.1.6.SWC0700"})
+        if kind not in ("On", "ForceOff") or (kind == "On" and self.server.states != ["Off"]):
+            return self.reply(409, {})
+        self.server.accepted.append(kind)
+        return self.reply(204, None)
+
+    def reply(self, status, body):
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(b"" if body is None else json.dumps(body).encode())
+
+
+@pytest.mark.parametrize("advertised", [[], ["ForceRestart"]])
+def test_redfish_falls_back_on_off_and_on(monkeypatch, advertised):
+    monkeypatch.setattr(redfish, "_POLL_S", 0.01)
+    with ThreadingHTTPServer(("127.0.0.1", 0), OldIdrac) as server:
+        server.offered = ["On", "ForceOff", "GracefulRestart", *advertised]
+        server.states, server.accepted, server.ready = ["On", "On", "On", "Off"], [], False
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            done = Redfish(bmc("redfish", f"http://127.0.0.1:{server.server_port}")).reset()
+        finally:
+            server.shutdown()
+    assert done == "reset through Redfish (ForceOff, then On)"
+    assert server.accepted == ["ForceOff", "On"]
+
+
+SIMULATOR = """\
+name "bmc"
+set_working_mc 0x20
+startlan 1
+  addr 127.0.0.1 {port}
+  priv_limit admin
+  allowed_auths_admin md5
+  guid a123456789abcdefa123456789abcdef
+endlan
+chassis_control "./chassis"
+user 2 true "root" "{password}" admin 10 md5
+"""
+CONTROLLER = """\
+mc_setbmc 0x20
+mc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02 persist_sdr
+mc_enable 0x20
+"""
+CHASSIS = (
+    '#!/bin/sh\nif [ "$1" = get ]; then echo "power:$(cat power)"; else echo "$*" >>asked; fi\n'
+)
+
+
+@pytest.fixture
+def ipmi_address():
+    port = free_port(socket.SOCK_DGRAM)
+    write(SIMULATOR.format(port=port, password=PASSWORD), "lan.conf")
+    write(CONTROLLER, "commands")
+    write(CHASSIS, "chassis").chmod(0o755)
+    command = ["ipmi_sim", "-n", "-c", "lan.conf", "-f", "commands", "-s", "."]
+    with subprocess.Popen(command) as simulator:
+        try:
+            eventually(lambda: f"0100007F:{port:04X}" in Path("/proc/net/udp").read_text(), 10)
+            yield f"127.0.0.1:{port}"
+        finally:
+            simulator.kill()
+
+
+@pytest.mark.parametrize(("power", "asked"), [("1", "set reset 1\n"), ("0", "set power 1\n")])
+def test_ipmi_resets_a_host_or_turns_it_on(ipmi_address, monkeypatch, power, asked):
+    write(power, "power")
+    commands, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda c, **k: commands.append(c) or run(c, **k))
+    assert Ipmi(bmc("ipmi", ipmi_address, cipher_suite=3)).reset().startswith("reset through IPMI")
+    assert Path("asked").read_text() == asked
+    assert "s3cret" not in str(commands)
+
+
+def test_ipmi_reports_a_wrong_password_without_showing_it(ipmi_address):
+    with pytest.raises(LabctlError, match="check its user, password") as failure:
+        Ipmi(bmc("ipmi", ipmi_address, cipher_suite=3, password="s3cret?")).reset()
+    assert "s3cret" not in str(failure.value)
+
+
+def test_a_person_is_asked_only_at_a_terminal(monkeypatch):
+    said, keyboard = [], io.StringIO("\n")
+    monkeypatch.setattr(sys, "stdin", keyboard)
+    with pytest.raises(LabctlError, match="nobody is at the terminal"):
+        Manual("client1", said.append).reset()
+    keyboard.isatty = lambda: True
+    assert Manual("client1", said.append).reset() == "reset by hand"
+    assert said == ["Reset client1 by hand, then press Enter."]
