@@ -91,11 +91,25 @@ def test_a_fault_is_named_with_file_line_key_and_cure(cli, old, new, place, cure
         (b"\x7fELF\x00\x01", "UTF-8"),
         (f"{SMALL}---\n{SMALL}", "single document"),
         ("a: " + "[" * 5000, "limit of 20 levels"),
+        (GOOD.replace("  rate", "\u00a0\u00a0rate"), "no-break spaces"),
+        (GOOD.replace("duration: ", "duration:\u00a0"), "no-break spaces"),
         ("a: &a [*a]", "limit"),
         (LAUGHS, "limit"),
         ("#" * 300_000, "limit of 256 KiB"),
     ],
-    ids=["empty", "list", "latin-1", "binary", "two", "deep", "cycle", "laughs", "large"],
+    ids=[
+        "empty",
+        "list",
+        "latin-1",
+        "binary",
+        "two",
+        "deep",
+        "nbsp",
+        "nbsp2",
+        "cycle",
+        "laughs",
+        "large",
+    ],
 )
 def test_files_that_are_no_experiment(cli, content, cause):
     assert cause in refused(cli, "run", write(content))

@@ -16,6 +16,8 @@ from labctl.errors import InputError
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
+_NO_BREAK_SPACE = "\u00a0"
+_RETYPE_SPACES = "the file has no-break spaces, as pasted text often does; type them as plain ones"
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def parse(content: bytes | str, origin: Origin) -> Node:
         _refuse_deep_nesting(content, origin)
         root = YAML(typ="safe", pure=True).compose(content)
     except MarkedYAMLError as error:
-        raise _syntax_error(error, origin) from None
+        raise _syntax_error(error, origin, content) from None
     except (YAMLError, AssertionError) as error:  # ruamel asserts on an unknown %YAML version
         problem = str(error).splitlines()[0]
         raise InputError(f"{origin.source}: {problem}; save it as plain UTF-8 text") from None
@@ -106,16 +108,16 @@ def _refuse_deep_nesting(content: bytes | str, origin: Origin) -> None:
             raise origin.error(f"nested deeper than the limit of {MAX_DEPTH} levels")
 
 
-def _syntax_error(error: MarkedYAMLError, origin: Origin) -> InputError:
+def _syntax_error(error: MarkedYAMLError, origin: Origin, content: bytes | str) -> InputError:
     mark = error.problem_mark or error.context_mark
     problem = ", ".join(part for part in (error.context, error.problem) if part)
     if error.context_mark and error.context_mark.line != mark.line and origin.line:
         problem += f" (it began on line {error.context_mark.line + 1})"
-    cure = (
-        "indent with spaces, not tabs"
-        if "\\t" in problem
-        else "check indentation and brackets, and put text with ':' or '#' in quotes"
-    )
+    cure = "check indentation and brackets, and put text with ':' or '#' in quotes"
+    if "\\t" in problem:
+        cure = "indent with spaces, not tabs"
+    elif isinstance(content, bytes) and _NO_BREAK_SPACE.encode() in content:
+        cure = _RETYPE_SPACES
     at = Origin(origin.source, origin.line and mark.line + 1, origin.key)
     return at.error(f"not valid YAML: {problem}; {cure}")
 
@@ -151,6 +153,8 @@ class _Converter:
             at = origin.below(key, key_node.start_mark.line + 1)
             if not isinstance(key_node, nodes.ScalarNode):
                 raise at.error("a key must be a plain word; put text with braces in quotes")
+            if key.startswith(_NO_BREAK_SPACE) or f":{_NO_BREAK_SPACE}" in key:
+                raise at.error(_RETYPE_SPACES)
             if key in table:
                 first = table[key].origin.line
                 raise at.error(f"repeated key{f' (first on line {first})' * bool(first)}; keep one")
