@@ -1,6 +1,6 @@
 ---
 - name: Check that the host is not the controller
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: other_machine
 
 - name: Refuse a host that could not fall back

@@ -1,6 +1,6 @@
 ---
-- name: Close the shared connection
-  ansible.builtin.meta: reset_connection
+- name: Prepare to lose the host
+  ansible.builtin.import_tasks: unshare-connection.yaml
 
 - name: Reboot, and wait for the host
   ansible.builtin.reboot:

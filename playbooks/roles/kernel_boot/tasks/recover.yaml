@@ -1,4 +1,7 @@
 ---
+- name: Prepare to lose the host
+  ansible.builtin.import_tasks: unshare-connection.yaml
+
 - name: Wait for the host after its reset
   ansible.builtin.wait_for_connection:
     timeout: "{{ kernel_boot_timeout | int }}"

@@ -1,6 +1,6 @@
 ---
 - name: Check that the host is not the controller
-  ansible.builtin.import_role:
+  ansible.builtin.include_role:
     name: other_machine
 
 # Without sudo, which would hide where the SSH session came from.
