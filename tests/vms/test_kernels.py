@@ -91,32 +91,32 @@ def test_plain_ansible_playbook_finds_the_same_kernel_and_changes_nothing(rig):
 
 
 def test_the_management_interface_is_refused(variant, on):
-    before = on("client2", STATE)
-    with pytest.raises(InputError, match="client2: mgmt0 carries the management connection"):
-        provision(variant("interface: test0", "interface: mgmt0"), ["client2"])
-    assert on("client2", STATE) == before
+    before = on("client1", STATE)
+    with pytest.raises(InputError, match="client1: mgmt0 carries the management connection"):
+        provision(variant("interface: test0", "interface: mgmt0"), ["client1"])
+    assert on("client1", STATE) == before
 
 
 def test_a_kernel_that_panics_falls_back_by_itself(rig, on):
     with pytest.raises(LabctlError) as failure:
-        boot_kernels(rig, {"client1": read_recipe(BROKEN / "panics.yaml")}, Lines())
-    good = stock_kernel(on, "client1")
+        boot_kernels(rig, {"client2": read_recipe(BROKEN / "panics.yaml")}, Lines())
+    good = stock_kernel(on, "client2")
     assert failure.value.exit_code == 1
     assert "Kernel panic - not syncing: this kernel is broken on purpose" in str(failure.value)
     assert f"back on the good kernel, {good}" in str(failure.value)
-    assert on("client1", "uname -r") == good
+    assert on("client2", "uname -r") == good
 
 
 def test_a_kernel_that_hangs_is_reset_through_redfish(variant, on):
-    impatient = variant("boot_timeout: 240", "boot_timeout: 120")
+    impatient = variant("boot_timeout: 600", "boot_timeout: 120")
     with pytest.raises(LabctlError) as failure:
-        boot_kernels(impatient, {"client1": read_recipe(BROKEN / "hangs.yaml")}, Lines())
-    good = stock_kernel(on, "client1")
+        boot_kernels(impatient, {"client2": read_recipe(BROKEN / "hangs.yaml")}, Lines())
+    good = stock_kernel(on, "client2")
     assert "hung or had no network" in str(failure.value)
     assert "reset through Redfish (ForceRestart)" in str(failure.value)
     assert f"back on the good kernel, {good}" in str(failure.value)
     assert "panic" not in str(failure.value)
-    assert on("client1", "uname -r") == good
+    assert on("client2", "uname -r") == good
 
 
 def test_a_kernel_without_its_algorithm_is_left_again(rig, on):

@@ -2,9 +2,10 @@
 - name: Prepare to lose the host
   ansible.builtin.import_tasks: unshare-connection.yaml
 
+# Twice as long, since a boot after a reset may check the disks.
 - name: Wait for the host after its reset
   ansible.builtin.wait_for_connection:
-    timeout: "{{ kernel_boot_timeout | int }}"
+    timeout: "{{ kernel_boot_timeout | int * 2 }}"
     connect_timeout: 15
     sleep: 5
   vars:

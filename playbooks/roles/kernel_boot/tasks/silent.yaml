@@ -6,4 +6,4 @@
 
 - name: Say that the host is not back
   ansible.builtin.fail:
-    msg: no answer over SSH for {{ kernel_boot_timeout }} s after a boot, and the host is NOT back
+    msg: no answer over SSH since the boot (labctl_boot_timeout is {{ kernel_boot_timeout }} s), and the host is NOT back
