@@ -19,6 +19,7 @@ all:
         host: emulator
         sender_ports: [ens1f0]
         receiver_ports: [ens1f1]
+        receivers: [server]
         known: {access: 10Gbit}
   children:
     clients:

@@ -62,6 +62,11 @@ def test_what_cannot_be_undone_stays_in_the_journal(tmp_path):
     assert (tmp_path / "missing/two").exists()
 
 
+def test_a_phase_that_is_killed_does_not_record_success(tmp_path):
+    library("timeout 0.5 bash -c '. ./lib.sh; begin prepare; sleep 60'")
+    assert (tmp_path / "raw/prepare.status").read_text() == "124\n"
+
+
 def test_stop_spares_a_process_that_only_has_the_same_number(tmp_path):
     with subprocess.Popen(["sleep", "60"], cwd="/") as stranger:
         (tmp_path / "old.pid").write_text(f"{stranger.pid}\n")

@@ -87,6 +87,7 @@ def test_defaults():
         ("path.rtt", "{near: 1ms, '010': 90ms}", ["near", "010"]),
         ("path.rate", "[10Mbit, 1 Gbps]", [10**7, 10**9]),
         ("path.loss", "[0, 0.1%, 1/8]", [0, 0.001, 0.125]),
+        ("path.loss", "{from: 0, to: 1/100, step: 1/200}", [0, 0.005, 0.01]),
         ("path.buffer", "[0.5bdp, 10 packets, 30kB]", [25_000, 15_000, 30_000]),
         ("flows.0.window", "[64K, 1MB]", [65536, 10**6]),
         ("tuning.txqueuelen", "[5, 250]", [5, 250]),

@@ -1,5 +1,6 @@
 """Planning for real hosts; none is contacted."""
 
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from itertools import pairwise
@@ -11,7 +12,8 @@ from labctl import InputError
 from labctl.emulators import manual
 from labctl.plan.blocks import make_blocks
 from labctl.plan.plan import make_plan
-from labctl.runner.real import RealSite, kernels_for
+from labctl.runner.host_kernels import HostKernels
+from labctl.runner.real import RealSite
 from labctl.runner.schedule import Schedule
 from labctl.spec.experiment import load_experiment
 from labctl.spec.inventory import load_inventory
@@ -49,7 +51,10 @@ def test_a_named_path_brings_its_known_properties():
     ("overrides", "message"),
     [
         (["matrix.b=[1MB, 2MB]", "path.buffer=$b"], "cannot be swept"),
-        (["path.rate=10Gbit"], "known to have another rate"),
+        (["path.rate=100Mbit"], "known to have another rate"),
+        (["path.rate=10Gbit"], "carries only 1000 Mbit/s"),
+        (["tuning.mtu=1500"], "change path.mtu instead"),
+        (["tuning.sysctl.net.core.default_qdisc=fq"], "use the key 'qdisc'"),
         (["path.mtu=9216"], "carries an MTU of 9000"),
         (["path.name=lan"], "did you mean 'wan'"),
         (["flows.0.from=client3"], "the inventory has no 'client3'"),
@@ -93,18 +98,44 @@ def test_blocks_need_the_fewest_reboots():
     assert sorted(cell.index for block in blocks for cell in block.cells) == list(range(216))
 
 
-def test_only_an_algorithm_that_cannot_be_loaded_or_is_patched_needs_its_kernel():
+@pytest.mark.parametrize(
+    ("running", "algorithms", "expected"),
+    [
+        ("6.1.0-9-amd64", "[hstcp, scalable]", [None, "scalable"]),
+        ("6.12.1-bic-0123abcd", "[hstcp, reno]", [None, None]),
+        ("6.1.0-9-amd64", "[faster, reno, highspeed]", ["faster", "reno", "reno"]),
+        ("6.12.1-faster-0123abcd", "[hstcp]", ["hstcp"]),
+        ("6.12.1-somebodys-0123abcd", "[reno]", ["reno"]),
+    ],
+)
+def test_a_kernel_is_needed_for_a_missing_module_a_patch_or_its_absence(
+    running, algorithms, expected
+):
     write("", "kernels/faster.patch")
     write("algorithm: reno\npatches: [faster.patch]", "kernels/faster.yaml")
-    planned = plan(
-        "dell-netem.yaml", "matrix.algorithm=[hstcp, scalable, faster]", experiment="table7"
-    )
-    surveys = {"client1": HostSurvey(True, "6.1", {"reno", "highspeed"}, set(), [], "", 0)}
-    assert [kernels_for(planned, cell, surveys) for cell in planned.cells[::2]] == [
-        {},
-        {"client1": "scalable"},
-        {"client1": "faster"},
-    ]
+    planned = plan("dell-netem.yaml", f"matrix.algorithm={algorithms}", experiment="table7")
+    found = HostSurvey(True, running, {"reno", "highspeed"}, set(), [], "", 0, set())
+    kernels = HostKernels(planned, {"client1": found, "server": replace(found, release="6.1")})
+    assert [kernels.needed_by(cell).get("client1") for cell in planned.cells[::2]] == expected
+
+
+def test_one_sender_cannot_run_an_algorithm_both_patched_and_plain():
+    write("", "kernels/faster.patch")
+    write("algorithm: reno\npatches: [faster.patch]", "kernels/faster.yaml")
+    with pytest.raises(InputError, match="send it from another host"):
+        plan("dell-netem.yaml", "flows.1={from: client1, to: server, algorithm: faster}")
+
+
+def test_a_flow_against_the_paths_direction_is_refused():
+    with pytest.raises(InputError, match="on the other side of the path"):
+        plan("dell-netem.yaml", "flows.0.from=server", "flows.0.to=client1", "flows.1.to=client1")
+
+
+@pytest.mark.parametrize(("buffer", "packets"), [("90kB", 10), ("60 packets", 60), ("1bdp", 416)])
+def test_without_an_mtu_the_buffer_is_counted_in_the_hosts_own_packets(buffer, packets):
+    path = f"path={{rate: 1Gbit, rtt: $rtt, buffer: {buffer}}}"
+    (cell, *_) = plan("dell-netem.yaml", path, "tuning={}", "matrix.rtt=[30ms]").cells
+    assert cell.setup.link.at_mtu(9000).buffer_packets == packets
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,7 @@ def test_a_damaged_trial_fails_and_gives_no_number(cli, example, file, damage, c
         ("hosts/client1/raw/ping-server", "mdev = ", "mdev = 1", "rtt: "),
         ("hosts/client1/raw/mtu-server", "bytes from", "", "mtu: "),
         ("hosts/client1/raw/flow0-client.late", "\n", "0000\n", "timing: "),
+        ("hosts/emulator/raw/qdiscs", "qdisc netem", "qdisc pfifo", "emulator: "),
         ("manifest.json", '"rate_bps": 1000000000', '"rate_bps": 10000000', "line-rate: "),
     ],
 )

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterator
 
 from labctl.analysis.measurement import Measurement
+from labctl.emulators import netem
 from labctl.instruments import ping
 from labctl.plan.trial import ETHERNET_FRAMING
 from labctl.spec.settings import CheckName
+from labctl.spec.topology import Netem
 
 _IP_AND_TCP_HEADERS = 40
 _RTT_TOLERANCE, _RTT_SLACK_S = 0.02, 0.0005
-_MOST_BARE_NOISE_S = 0.002
+_MOST_BARE_NOISE_S, _LONGEST_LAN_S = 0.002, 0.01
 _LATE_TOLERANCE, _LATE_SLACK_S = 0.01, 0.02
 _LINE_RATE_TOLERANCE = 0.001
 
@@ -41,6 +43,26 @@ def _route(trial: Measurement) -> Iterator[str]:
             )
 
 
+def _link(trial: Measurement) -> Iterator[str]:
+    for host in trial.lost_link:
+        yield f"{host} lost its link or rebooted in mid-trial; check its cable and its log"
+    if not trial.received_bytes:
+        yield "no data arrived; check the path with labctl doctor"
+
+
+def _emulator(trial: Measurement) -> Iterator[str]:
+    topology, link = trial.manifest.topology, trial.manifest.trial.setup.link
+    if not isinstance(topology.path, Netem):
+        return
+    sent = trial.qdisc_bytes[topology.path.host]
+    for devices in netem.forward_stages(topology.path, link, topology.bare_rtt_s):
+        if sum(sent.get((device, "netem"), 0) for device in devices) < trial.received_bytes:
+            yield (
+                f"data went past the netem on {', '.join(devices)} of {topology.path.host}, or "
+                "that was removed; check the flows' direction, the ports, and NetworkManager"
+            )
+
+
 def _window(trial: Measurement) -> Iterator[str]:
     for figures in trial.flows:
         flow = figures.flow
@@ -65,7 +87,8 @@ def _rtt(trial: Measurement) -> Iterator[str]:
     link, topology = trial.manifest.trial.setup.link, trial.manifest.topology
     if link.rtt_s is None:
         return
-    expected = link.rtt_s or (topology.bare_rtt_s if "rtt" in link.emulated else 0)
+    # `0ms` adds nothing, but cannot stand for a path that is long by itself.
+    expected = link.rtt_s or (topology.bare_rtt_s if topology.bare_rtt_s < _LONGEST_LAN_S else 0)
     rates = filter(None, (link.rate_bps, link.access_bps))
     on_the_wire = sum((ping.PROBE_BYTES + ETHERNET_FRAMING) * 8 / rate for rate in rates)
     # A short bare path's round trip is mostly its hosts' own, and varies by about as much.
@@ -80,12 +103,13 @@ def _rtt(trial: Measurement) -> Iterator[str]:
 
 
 def _mtu(trial: Measurement) -> Iterator[str]:
-    mtu = trial.manifest.trial.setup.link.mtu
+    link = trial.manifest.trial.setup.link
+    mtu = link.packet_bytes
     for sender, receiver in trial.blocked_at_full_size:
         yield f"a {mtu}-byte packet from {sender} does not reach {receiver}; check each link's MTU"
     for figures in trial.flows:
         for used in {socket.path_mtu for socket in figures.sending}:
-            if mtu and used != mtu:
+            if used < mtu or (link.mtu and used > mtu):
                 yield f"{figures.flow.sender} used MTU {used}, not {mtu}; check its route"
 
 
@@ -119,6 +143,8 @@ CHECKS: dict[CheckName, Callable[[Measurement], Iterator[str]]] = {
     "algorithm": _algorithm,
     "kernel": _kernel,
     "route": _route,
+    "link": _link,
+    "emulator": _emulator,
     "window": _window,
     "memory": _memory,
     "rtt": _rtt,

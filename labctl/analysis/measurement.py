@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from labctl.analysis.flow import FlowFigures, measure_flow
 from labctl.instruments import host as facts
 from labctl.instruments import ping, sockets, tcpdump
+from labctl.spec.topology import Netem
 from labctl.store.trial_folder import PHASES, Manifest, TrialFolder
+
+_TIMED_OUT = "124"
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,9 @@ class Measurement:
     """Releases by host."""
     skipped: dict[str, list[str]]
     """Steps by host."""
+    qdisc_bytes: dict[str, dict[tuple[str, str], int]]
+    """By host, then by device and kind."""
+    lost_link: list[str]
     short_of_memory: list[str]
     """Hosts."""
     blocked_at_full_size: list[tuple[str, str]]
@@ -37,6 +43,7 @@ def measure(folder: TrialFolder, manifest: Manifest) -> Measurement:
     _require_completion(folder, manifest)
     setup = manifest.trial.setup
     samples = {host: _samples(folder, manifest, host) for host in setup.endpoints}
+    recorded = manifest.hosts if isinstance(manifest.topology.path, Netem) else setup.endpoints
     pairs = dict.fromkeys((flow.sender, flow.receiver) for flow in setup.flows)
     drops = (tcpdump.dropped_packets(folder.raw(host)) for host in setup.senders)
     return Measurement(
@@ -45,6 +52,8 @@ def measure(folder: TrialFolder, manifest: Manifest) -> Measurement:
         capture_drops=sum(drops) if manifest.trial.capture else None,
         kernels={host: facts.kernel_release(folder.raw(host)) for host in setup.endpoints},
         skipped={host: facts.skipped_steps(folder.raw(host)) for host in manifest.hosts},
+        qdisc_bytes={host: facts.qdisc_bytes(folder.raw(host)) for host in recorded},
+        lost_link=[host for host in recorded if facts.link_dropped(folder.raw(host))],
         short_of_memory=[
             host
             for host in setup.endpoints
@@ -53,8 +62,7 @@ def measure(folder: TrialFolder, manifest: Manifest) -> Measurement:
         blocked_at_full_size=[
             (sender, receiver)
             for sender, receiver in pairs
-            if setup.link.mtu
-            and not ping.replied((folder.raw(sender) / f"mtu-{receiver}").read_text())
+            if not ping.replied((folder.raw(sender) / f"mtu-{receiver}").read_text())
         ],
     )
 
@@ -73,9 +81,11 @@ def _require_completion(folder: TrialFolder, manifest: Manifest) -> None:
     for phase in PHASES:
         for host in manifest.hosts:
             status = folder.raw(host) / f"{phase}.status"
-            if not status.exists() or status.read_text().strip() != "0":
+            code = status.read_text().strip() if status.exists() else _TIMED_OUT
+            if code != "0":
                 said = _last_line(status.with_suffix(".log").read_text(errors="replace"))
-                raise ValueError(f"{phase} failed on {host}: {said or 'it ran out of time'}")
+                what = "ran out of time" if code == _TIMED_OUT else "failed"
+                raise ValueError(f"{phase} {what} on {host}{f': {said}' if said else ''}")
 
 
 def _last_line(text: str) -> str:

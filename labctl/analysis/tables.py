@@ -121,8 +121,17 @@ def _notes(manifest: Manifest, measured: Measurement | None) -> str:
     """What a reader must know even of a valid trial."""
     unverified = manifest.trial.setup.link.unverified
     notes = [f"unverified: the path's {', '.join(unverified)}"] if unverified else []
-    skipped = measured.skipped if measured else {}
+    if measured is None:
+        return " | ".join(notes)
+    skipped = measured.skipped
     notes += [f"skipped on {host}: {', '.join(steps)}" for host, steps in skipped.items() if steps]
+    setup = manifest.trial.setup
+    for host in setup.senders:
+        interface = manifest.topology.hosts[host].interface
+        kinds = {kind for device, kind in measured.qdisc_bytes[host] if device == interface}
+        wanted = setup.txqueuelens.get(host, setup.tuning.txqueuelen)
+        if wanted and not kinds & {"pfifo", "pfifo_fast", "bfifo"}:
+            notes.append(f"txqueuelen has no effect on {host}'s qdisc; add 'qdisc: pfifo'")
     return " | ".join(notes)
 
 

@@ -12,7 +12,7 @@ from labctl.store.trial_folder import PHASES, Manifest, TrialFolder
 
 LIBRARY = Path(__file__).with_name("lib.sh")
 _PHASE_TIMEOUT_S = 60
-_PROBE_TIMEOUT_PER_RECEIVER_S = 40
+_PROBE_TIMEOUT_PER_RECEIVER_S = 80
 
 _SCRIPT = """\
 #!/bin/bash
@@ -26,6 +26,8 @@ begin {phase}
 
 
 def write_bundle(folder: TrialFolder, trial: Trial, topology: Topology, testbed: str) -> Manifest:
+    link = trial.setup.link.at_mtu(topology.mtu)
+    trial = trial.model_copy(update={"setup": trial.setup.model_copy(update={"link": link})})
     timeouts = dict.fromkeys(PHASES, _PHASE_TIMEOUT_S)
     timeouts["probe"] += _PROBE_TIMEOUT_PER_RECEIVER_S * len(trial.setup.receivers)
     timeouts["go"] += math.ceil(trial.setup.duration_s)

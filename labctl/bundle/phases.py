@@ -28,7 +28,8 @@ def phase_commands(manifest: Manifest, host: str) -> dict[str, list[str]]:
     path, link = manifest.topology.path, manifest.trial.setup.link
     if host == path.host and isinstance(path, Netem):
         commands["prepare"] += netem.prepare(path, link, manifest.topology.bare_rtt_s)
-        commands["collect"] += facts.collect([])
+        commands["arm"] += facts.counters("before", path.ports)
+        commands["collect"] += facts.counters("after", path.ports) + facts.collect([])
     if host == path.host and isinstance(path, Command):
         commands["prepare"] += by_command.prepare(path, link, manifest.topology.bare_rtt_s)
     commands["restore"] = ["run_journal"]
@@ -55,16 +56,18 @@ class _Endpoint:
         lines += [command("set_sysctl", key, value) for key, value in tuning.sysctl.items()]
         if link.mtu:
             lines.append(command("set_mtu", self.interface, link.mtu))
-        if txqueuelen := self.setup.txqueuelens.get(self.name, tuning.txqueuelen):
-            lines.append(command("set_txqueuelen", self.interface, txqueuelen))
         if tuning.offloads:
             lines.append(set_offloads(self.interface, tuning.offloads))
-        # After txqueuelen, which a pfifo copies when it is made.
+        txqueuelen = self.setup.txqueuelens.get(self.name, tuning.txqueuelen)
+        limit = [txqueuelen] if txqueuelen else []
         access = netem.access_link(self.topology.path, link, self.interface, tuning.qdisc)
-        if self.sends and access:
+        # A pfifo copies txqueuelen when it is made, so restore must come to the qdisc after it.
+        if tuning.qdisc and not (self.sends and access):
+            lines.append(command("set_qdisc", self.interface, tuning.qdisc, *limit))
+        if txqueuelen:
+            lines.append(command("set_txqueuelen", self.interface, txqueuelen))
+        if self.sends:
             lines += access
-        elif tuning.qdisc:
-            lines.append(command("set_qdisc", self.interface, tuning.qdisc))
         return [*lines, command("await_carrier", self.interface)]
 
     def probe(self) -> list[str]:
@@ -74,7 +77,7 @@ class _Endpoint:
         return lines + facts.flush()
 
     def arm(self) -> list[str]:
-        lines = facts.counters_before()
+        lines = facts.counters("before", [self.interface])
         for flow in self.receives:
             server = GENERATORS[flow.tool].server(flow, self._address(self.name))
             lines.append(
@@ -109,7 +112,7 @@ class _Endpoint:
         if self.captures:
             lines += tcpdump.collect()
         programs = {GENERATORS[flow.tool].PROGRAM for flow in self.sends + self.receives}
-        return lines + facts.collect(sorted(programs))
+        return lines + facts.counters("after", [self.interface]) + facts.collect(sorted(programs))
 
     def _address(self, host: str) -> str:
         return self.topology.hosts[host].address

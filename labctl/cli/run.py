@@ -90,7 +90,7 @@ def command(
     site = site_for(inventory, reboot)
     plan = make_plan(load_experiment(experiment, overrides), inventory, seed, site.review)
     if earlier:
-        folders.require_same(earlier, plan, inventory.testbed)
+        folders.require_same(earlier, plan, inventory)
     jobs = site.jobs(plan, jobs)
     if dry_run:
         notes = site.rehearse(plan)
@@ -106,7 +106,7 @@ def command(
         try:
             path = out or folders.default_path(plan)
             if not run.execute(
-                lambda: locks.enter_context(folders.create(plan, inventory.testbed, path).writing())
+                lambda: locks.enter_context(folders.create(plan, inventory, path).writing())
             ):
                 stopped = "Stopped: no further trial fits --window and --until."
         except KeyboardInterrupt:
@@ -122,6 +122,8 @@ def _conclude(run: "Run", stopped: str | None) -> None:
     results = list(run.results.values())
     if run.folder:
         print_summary(run.folder.record, results)
+        if imprecise := run.imprecise_cells():
+            say(f"Cells that are less precise than 'repeat' asks: {imprecise}.")
         say(f"Results: {run.folder.path}")
     if stopped:
         warn(stopped)

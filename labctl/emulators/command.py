@@ -1,7 +1,6 @@
 """Any device that a command can drive. The commands get the settings as shell variables."""
 
 from labctl.emulators import shell
-from labctl.plan.resolve import DEFAULT_MTU
 from labctl.plan.trial import Link
 from labctl.spec.topology import Command
 
@@ -20,7 +19,7 @@ def _call(script: str, variables: dict[str, str]) -> str:
 
 
 def _variables(link: Link, bare_rtt_s: float) -> dict[str, str]:
-    wanted, mtu = link.to_emulate(bare_rtt_s), link.mtu or DEFAULT_MTU
+    wanted, mtu = link.to_emulate(bare_rtt_s), link.packet_bytes
     added_ms = round((wanted.rtt_s or 0) * 1000, 3)
     values = {
         "RTT_MS": added_ms,
@@ -30,6 +29,6 @@ def _variables(link: Link, bare_rtt_s: float) -> dict[str, str]:
         "ACCESS_BPS": wanted.access_bps,
         "BUFFER_PACKETS": wanted.buffer_packets,
         "BUFFER_BYTES": wanted.buffer_packets and wanted.buffer_packets * mtu,
-        "MTU": link.mtu,
+        "MTU": mtu,
     }
     return {name: "" if value is None else shell.word(value) for name, value in values.items()}

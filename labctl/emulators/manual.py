@@ -1,6 +1,5 @@
 """A device that a person sets."""
 
-from labctl.plan.resolve import DEFAULT_MTU
 from labctl.plan.trial import Link
 
 NEUTRAL = "add no delay, loss or rate limit"
@@ -17,7 +16,7 @@ def instructions(link: Link, bare_rtt_s: float) -> str:
     if wanted.access_bps:
         parts.append(f"limit each sender's link to {wanted.access_bps / 1e6:g} Mbit/s")
     if packets := wanted.buffer_packets:
-        parts.append(f"buffer {packets} packets ({packets * (link.mtu or DEFAULT_MTU)} bytes)")
+        parts.append(f"buffer {packets} packets ({packets * link.packet_bytes} bytes)")
     if wanted.loss is not None:
         parts.append(f"lose {wanted.loss * 100:g}% of the senders' packets")
     return ", ".join(parts) or NEUTRAL

@@ -7,7 +7,6 @@ Rate and delay are separate stages because netem's limit counts the packets bein
 """
 
 from labctl.emulators.shell import command, set_offloads
-from labctl.plan.resolve import DEFAULT_MTU
 from labctl.plan.trial import ETHERNET_FRAMING, Link
 from labctl.spec.topology import Netem
 
@@ -21,11 +20,12 @@ _DEFAULT_ACCESS_FACTOR = 10
 def prepare(path: Netem, link: Link, bare_rtt_s: float) -> list[str]:
     """The middle host's commands."""
     link, lines = link.to_emulate(bare_rtt_s), []
-    for port in (*path.sender_ports, *path.receiver_ports):
+    for port in path.ports:
         if link.mtu:
             lines.append(command("set_mtu", port, link.mtu))
         # Coalesced packets would be queued and lost as one.
         lines.append(set_offloads(port, {"gro": False, "lro": False}))
+    lines += [command("await_carrier", port) for port in path.ports]
     if link.rate_bps:
         lines += _bottleneck(path, link)
 
@@ -41,6 +41,13 @@ def prepare(path: Netem, link: Link, bare_rtt_s: float) -> list[str]:
     return lines
 
 
+def forward_stages(path: Netem, link: Link, bare_rtt_s: float) -> list[list[str]]:
+    """The groups of devices whose netem all data must cross."""
+    link = link.to_emulate(bare_rtt_s)
+    delays = link.rtt_s or link.loss or path.least_rtt_s
+    return [[BOTTLENECK]] * bool(link.rate_bps) + [path.receiver_ports] * bool(delays)
+
+
 def access_link(path: object, link: Link, interface: str, qdisc: str | None) -> list[str]:
     """A sender's commands, if its interface is to be slowed.
 
@@ -49,7 +56,7 @@ def access_link(path: object, link: Link, interface: str, qdisc: str | None) -> 
     rate = link.access_bps or (link.rate_bps or 0) * _DEFAULT_ACCESS_FACTOR
     if not (isinstance(path, Netem) and path.shapes_access and rate):
         return []
-    two_frames = 2 * ((link.mtu or DEFAULT_MTU) + ETHERNET_FRAMING)
+    two_frames = 2 * (link.packet_bytes + ETHERNET_FRAMING)
     shaper = f"tbf rate {rate}bit overhead {_UNSEEN_FRAMING} burst {two_frames} limit 1m"
     return [
         command("add_qdisc", interface, "root", "handle", "1:", *shaper.split()),

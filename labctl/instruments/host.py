@@ -1,13 +1,19 @@
 """What a host was during a trial: kernel, settings, queues, counters and tool versions."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
 from labctl.emulators.shell import command
 
 
-def counters_before() -> list[str]:
-    return ["cat /proc/net/netstat /proc/net/snmp >raw/counters-before"]
+def counters(when: Literal["before", "after"], interfaces: Iterable[str]) -> list[str]:
+    changes = (f"/sys/class/net/{interface}/carrier_changes" for interface in interfaces)
+    return [
+        f"cat /proc/net/netstat /proc/net/snmp >raw/counters-{when}",
+        f"{command('cat', '/proc/sys/kernel/random/boot_id', *changes)} >raw/carrier-{when}",
+    ]
 
 
 def flush() -> list[str]:
@@ -19,7 +25,6 @@ def flush() -> list[str]:
 
 def collect(programs: Iterable[str]) -> list[str]:
     return [
-        "cat /proc/net/netstat /proc/net/snmp >raw/counters-after",
         "cat /proc/sys/kernel/{osrelease,random/boot_id} >raw/kernel",
         "tc -s qdisc show >raw/qdiscs",
         "ip -s -d link show >raw/links",
@@ -32,6 +37,19 @@ def collect(programs: Iterable[str]) -> list[str]:
 
 def kernel_release(raw: Path) -> str:
     return (raw / "kernel").read_text().partition("\n")[0]
+
+
+def link_dropped(raw: Path) -> bool:
+    """Whether a test interface lost its carrier during the trial, or the host rebooted."""
+    return (raw / "carrier-before").read_text() != (raw / "carrier-after").read_text()
+
+
+def qdisc_bytes(raw: Path) -> dict[tuple[str, str], int]:
+    """What each qdisc had sent, by device and kind."""
+    found = re.findall(
+        r"^qdisc (\S+) \S+ dev (\S+).*\n Sent (\d+)", (raw / "qdiscs").read_text(), re.M
+    )
+    return {(device, kind): int(sent) for kind, device, sent in found}
 
 
 def skipped_steps(raw: Path) -> list[str]:

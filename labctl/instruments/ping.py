@@ -8,6 +8,7 @@ from labctl.plan.trial import Link
 
 PROBE_BYTES = 84
 _IP_AND_ICMP_HEADERS = 28
+_SWITCH_PORT_WAKING_S = 40  # spanning tree, after a link has dropped for a new MTU
 
 
 def once(address: str, patience_s: int, *options: str | int) -> str:
@@ -21,13 +22,14 @@ def full_size(address: str, mtu: int, patience_s: int) -> str:
 
 def probe(link: Link, receiver: str, address: str) -> list[str]:
     patience_s = min(10, math.ceil((3 + 2 * (link.rtt_s or 0)) / (1 - (link.loss or 0))))
-    lines = [f"{command('ip', 'route', 'get', address)} >{command(f'raw/route-{receiver}')}"]
-    if link.mtu:
-        output = command(f"raw/mtu-{receiver}")
-        lines.append(f"{full_size(address, link.mtu, patience_s)} &>{output} || true")
     complaint = command("fail", f"no reply from {receiver} at {address}; check the test network")
-    thrice = f"for _ in 1 2 3; do {once(address, patience_s)} || {complaint}; done"
-    return [*lines, f"{thrice} >{command(f'raw/ping-{receiver}')}"]
+    route, mtu, rtt = (command(f"raw/{kind}-{receiver}") for kind in ("route", "mtu", "ping"))
+    return [
+        f"{command('ip', 'route', 'get', address)} >{route}",
+        f"{once(address, _SWITCH_PORT_WAKING_S)} >/dev/null || {complaint}",
+        f"{full_size(address, link.packet_bytes, patience_s)} &>{mtu} || true",
+        f"for _ in 1 2 3; do {once(address, patience_s)} || {complaint}; done >{rtt}",
+    ]
 
 
 def least_rtt_s(output: str) -> float:

@@ -1,5 +1,7 @@
 """Group cells by the kernels that they need, so that hosts reboot as seldom as possible."""
 
+import heapq
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 
@@ -7,6 +9,8 @@ from labctl.plan.plan import PlannedCell
 
 Kernels = dict[str, str]
 """Recipes' names by host."""
+_Wanted = frozenset[tuple[str, str]]
+_SEARCH_STEPS = 100_000
 
 
 @dataclass
@@ -21,15 +25,27 @@ def make_blocks(
     running: Kernels,
     also_by: Callable[[PlannedCell], Hashable] = lambda cell: None,
 ) -> list[Block]:
-    """Each next block is the one that reboots fewest hosts, starting from `running`."""
-    found: dict[Hashable, Block] = {}
+    """In an order that needs few reboots, from `running`. Cells that need no kernel go first."""
+    found: dict[_Wanted, dict[Hashable, Block]] = defaultdict(dict)
     for cell in cells:
         kernels = kernels_of(cell)
-        key = (frozenset(kernels.items()), also_by(cell))
-        found.setdefault(key, Block(kernels)).cells.append(cell)
-    waiting, ordered, running = list(found.values()), [], dict(running)
-    while waiting:
-        costs = [len(block.kernels.items() - running.items()) for block in waiting]
-        ordered.append(waiting.pop(costs.index(min(costs))))
-        running |= ordered[-1].kernels
-    return ordered
+        found[frozenset(kernels.items())].setdefault(also_by(cell), Block(kernels)).cells.append(
+            cell
+        )
+    order = [frozenset(), *_order([wanted for wanted in found if wanted], running)]
+    return [block for wanted in order for block in found[wanted].values()]
+
+
+def _order(wanted: list[_Wanted], running: Kernels) -> list[_Wanted]:
+    """A beam search: taking the cheapest next step alone can lead into a corner."""
+    routes: list[tuple[int, list[_Wanted], Kernels]] = [(0, [], running)]
+    width = max(1, _SEARCH_STEPS // max(1, len(wanted)) ** 2)
+    for _ in wanted:
+        longer = (
+            (reboots + len(step - state.items()), [*route, step], state | dict(step))
+            for reboots, route, state in routes
+            for step in wanted
+            if step not in route
+        )
+        routes = heapq.nsmallest(width, longer, key=lambda candidate: candidate[0])
+    return routes[0][1]

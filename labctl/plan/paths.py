@@ -31,6 +31,14 @@ class PathMatcher:
             raise cell.origin("path", "mtu").error(
                 f"the path '{name}' carries an MTU of {known['mtu']}, not {mtu}; lower it"
             )
+        tuned = cell.origin("tuning", "mtu")
+        is_chosen = tuned.source == "--set" or tuned.key.startswith("matrix.")
+        if asked.mtu and is_chosen and cell.settings.tuning.mtu not in (None, asked.mtu):
+            raise tuned.error("path.mtu overrides the tuning's MTU; change path.mtu instead")
+        if asked.rate and asked.rate > known.get("rate", asked.rate):
+            raise cell.origin("path", "rate").error(
+                f"the path '{name}' carries only {known['rate'] / 1e6:g} Mbit/s; lower it"
+            )
         given = {key: value for key, value in asked if value is not None}
         path = asked.model_copy(
             update=known | given | {"name": name, "mtu": mtu or known.get("mtu")}

@@ -92,13 +92,13 @@ class Plan:
             f"or correct the name: {cure}"
         )
 
-    def require_sysctls(self, offered: Collection[str]) -> None:
+    def require_sysctls(self, offered: Collection[str], where: str = "the kernel") -> None:
         for key, origin in self.sysctls.items():
             # Keys of one interface exist only on the host that has it.
             if key not in offered and ".conf." not in key and ".neigh." not in key:
                 close = get_close_matches(key, offered, n=1)
                 cure = f"did you mean {close[0]}?" if close else "remove it"
-                raise origin.error(f"the kernel has no such setting; {cure}")
+                raise origin.error(f"{where} has no such setting; {cure}")
 
 
 def make_plan(

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
-from labctl.plan.trial import AxisValue, Link, Setup, Transfer
+from labctl.plan.trial import DEFAULT_MTU, AxisValue, Link, Setup, Transfer
 from labctl.spec import units
 from labctl.spec.experiment import Cell
 from labctl.spec.matrix import Location
@@ -11,7 +11,6 @@ from labctl.spec.recipe import Recipes
 from labctl.spec.settings import Property
 from labctl.spec.validation import suggest
 
-DEFAULT_MTU = 1500
 LEAST_DEFAULT_BUFFER = 64
 MAX_BUFFER_PACKETS = 10_000_000
 WINDOW_RANGE = range(4096, 2**30 + 1)
@@ -96,45 +95,53 @@ def _kernels(cell: Cell, recipes: Recipes) -> dict[str, str]:
             cure = suggest(host.kernel, recipes.files)
             raise cell.origin("hosts", name, "kernel").error(f"no such recipe; {cure}")
         if host.kernel:
-            recipes.kernel_name(host.kernel)
+            recipes.read(host.kernel)
             kernels[name] = host.kernel
+    named = set(kernels)
     for index, flow in enumerate(flows):
         # Another kernel's algorithm of the same name would lack the recipe's changes.
         recipe = recipes.used.get(flow.algorithm.name) if flow.algorithm else None
-        changes_code = recipe and (recipe.patches or recipe.source)
-        if recipe and changes_code and kernels.setdefault(flow.sender, recipe.name) != recipe.name:
+        if recipe is None or recipe.is_plain:
+            continue
+        siblings = {f.algorithm.name for f in flows if f.algorithm and f.sender == flow.sender}
+        others = {recipes.kernel_name(name) for name in siblings - {recipe.name}}
+        namesake = flow.sender not in named and recipe.algorithm in others
+        if namesake or kernels.setdefault(flow.sender, recipe.name) != recipe.name:
             raise cell.origin("flows", index, "algorithm").error(
-                f"needs its own kernel, but {flow.sender} runs '{kernels[flow.sender]}'; "
-                "send from another host"
+                f"needs a kernel of its own, which all of {flow.sender}'s flows would get; "
+                "send it from another host"
             )
     return kernels
 
 
 def _link(cell: Cell, emulated: list[Property]) -> Link:
     path = cell.settings.path
-    return Link(
+    link = Link(
         rate_bps=path.rate,
         access_bps=path.access,
         rtt_s=path.rtt,
-        buffer_packets=_buffer_packets(cell, emulated="buffer" in emulated),
+        buffer_packets=None,
         mtu=_mtu(cell),
         loss=path.loss,
         name=path.name,
         emulated=emulated,
     )
+    return link.model_copy(update=_buffer(cell, "buffer" in emulated)).at_mtu(DEFAULT_MTU)
 
 
-def _buffer_packets(cell: Cell, emulated: bool) -> int | None:
+def _buffer(cell: Cell, emulated: bool) -> dict[str, int]:
     path, mtu = cell.settings.path, _mtu(cell) or DEFAULT_MTU
     if path.buffer is None:
-        return max(int(_bdp(cell) / mtu), LEAST_DEFAULT_BUFFER) if emulated and path.rate else None
+        default = {"buffer_bytes": int(_bdp(cell)), "least_buffer_packets": LEAST_DEFAULT_BUFFER}
+        return default if emulated and path.rate else {}
     size = _bytes(cell, path.buffer, ("path", "buffer"))
     if not 1 <= size // mtu <= MAX_BUFFER_PACKETS:
         raise cell.origin("path", "buffer").error(
             f"{size:,} bytes hold {size // mtu:,} packets of {mtu} bytes; write a size of 1 to "
             f"{MAX_BUFFER_PACKETS:,} packets, such as 225kB or '25 packets'"
         )
-    return size // mtu
+    in_packets = isinstance(path.buffer, units.RelativeSize) and path.buffer.unit == "packets"
+    return {"buffer_packets": size // mtu} if in_packets else {"buffer_bytes": size}
 
 
 def _transfer(cell: Cell, index: int, recipes: Recipes) -> Transfer:

@@ -8,6 +8,7 @@ from labctl.spec.validation import Model
 
 ETHERNET_FRAMING = 38
 """Bytes that a packet costs on the wire beyond its MTU: header, FCS, preamble and gap."""
+DEFAULT_MTU = 1500
 FIRST_PORT = 5601
 
 AxisValue = int | float | str
@@ -32,6 +33,18 @@ class Link(Model):
     name: str | None = None
     """The inventory's name for the path."""
     emulated: list[Property] = list(get_args(Property))
+    packet_bytes: int = DEFAULT_MTU
+    """`mtu`, or else what the hosts have."""
+    buffer_bytes: int | None = None
+    """What `buffer_packets` was rounded from, unless it was given in packets."""
+    least_buffer_packets: int = 1
+
+    def at_mtu(self, found: int) -> "Link":
+        """With its buffer in the packets that will really be sent."""
+        size, packets = self.mtu or found, self.buffer_packets
+        if self.buffer_bytes is not None:
+            packets = max(self.buffer_bytes // size, self.least_buffer_packets)
+        return self.model_copy(update={"packet_bytes": size, "buffer_packets": packets})
 
     def to_emulate(self, bare_rtt_s: float) -> "Link":
         """Only what the emulator is to do: of the round trip, what the bare path lacks."""

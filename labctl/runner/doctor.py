@@ -8,9 +8,10 @@ from labctl.emulators.shell import command
 from labctl.errors import InputError
 from labctl.instruments import ping
 from labctl.plan.plan import Plan
+from labctl.plan.trial import FIRST_PORT
 from labctl.provision.hosts import runs_recipe
 from labctl.provision.lab_kernel import KernelRequest
-from labctl.runner.real import kernels_for
+from labctl.runner.host_kernels import HostKernels, require_sysctls
 from labctl.runner.virtual import VirtualSite, programs_for
 from labctl.spec.inventory import Inventory
 from labctl.testbed.ssh import lab, readiness
@@ -100,9 +101,14 @@ def _host(remote: Remote, needs: readiness.Needs, found: HostSurvey) -> Iterator
 
 
 def _kernels(plan: Plan, surveys: dict[str, HostSurvey]) -> Iterator[Finding]:
+    try:
+        require_sysctls(plan, surveys)
+    except InputError as error:
+        yield Finding("FAULT", "experiment", str(error))
+    host_kernels = HostKernels(plan, surveys)
     for cell in plan.cells:
         try:
-            kernels = kernels_for(plan, cell, surveys)
+            kernels = host_kernels.needed_by(cell)
         except InputError as error:
             yield Finding("FAULT", "experiment", str(error))
             continue
@@ -141,6 +147,11 @@ def _path(
         yield Finding("FAULT", subject, "no reply; check cables, the emulator and firewalls")
     elif not ping.replied(sender.ask(f"{ping.full_size(address, mtu, patience_s=3)} || :")):
         yield Finding("FAULT", subject, f"{mtu}-byte packets are lost; raise the MTU in between")
+    elif "refused" not in sender.ask(
+        f"timeout 5 bash -c ': </dev/tcp/{address}/{FIRST_PORT}' || :"
+    ):
+        problem = f"TCP port {FIRST_PORT} is blocked or in use"
+        yield Finding("FAULT", subject, f"{problem}; free it and those above it, one a flow")
     else:
         yield Finding("ok", subject, f"{rtt_s * 1e3:.2f} ms through {through}, at MTU {mtu}")
 

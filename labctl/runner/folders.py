@@ -1,12 +1,15 @@
 """Name and create the folder of a new run, or check that of a resumed one."""
 
+import hashlib
 import itertools
+import json
 from datetime import datetime
 from pathlib import Path
 
 from labctl import __version__
 from labctl.errors import InputError
 from labctl.plan.plan import Plan
+from labctl.spec.inventory import Inventory
 from labctl.store.run_folder import RunFolder, RunRecord, require_unused, timestamp
 
 _MOST_DEFAULT_COLUMNS = 4
@@ -28,21 +31,33 @@ def earlier_run(out: Path | None, resume: bool) -> RunFolder | None:
     return None
 
 
-def require_same(earlier: RunFolder, plan: Plan, testbed: str) -> None:
+def require_same(earlier: RunFolder, plan: Plan, inventory: Inventory) -> None:
     def refuse(what: str) -> InputError:
         return InputError(
             f"{earlier.path} was run with another {what}; give the same again, or a new --out"
         )
 
-    if earlier.record.testbed != testbed:
-        raise refuse(f"testbed ({earlier.record.testbed})")
+    if earlier.record.inventory_digest != _digest(inventory):
+        raise refuse(f"inventory ({earlier.record.inventory}, as it was then)")
     if earlier.record.seed != plan.seed:
         raise refuse(f"seed ({earlier.record.seed})")
     if earlier.record.plan_digest != plan.digest():
         raise refuse("experiment (see its experiment.yaml)")
 
 
-def create(plan: Plan, testbed: str, path: Path) -> RunFolder:
+def _digest(inventory: Inventory) -> str:
+    """Of which machines are measured, and through what."""
+    hosts = [
+        (name, host.ansible.get("host"), host.lab.interface, str(host.lab.address), host.lab.cpus)
+        for name, host in sorted(inventory.hosts.items())
+        if host.lab.address
+    ]
+    paths = {name: path.model_dump(exclude_defaults=True) for name, path in inventory.paths.items()}
+    identity = json.dumps([inventory.testbed, hosts, paths], sort_keys=True, default=str)
+    return hashlib.sha256(identity.encode()).hexdigest()
+
+
+def create(plan: Plan, inventory: Inventory, path: Path) -> RunFolder:
     experiment = plan.experiment
     axes = {axis: [point.label for point in points] for axis, points in experiment.axes.items()}
     layout = experiment.heading.report
@@ -56,7 +71,9 @@ def create(plan: Plan, testbed: str, path: Path) -> RunFolder:
         experiment=experiment.path.name,
         created=timestamp(),
         seed=plan.seed,
-        testbed=testbed,
+        testbed=inventory.testbed,
+        inventory=inventory.path.name,
+        inventory_digest=_digest(inventory),
         plan_digest=plan.digest(),
         planned_trials=sum(cell.repeat.min for cell in plan.cells),
         axes=axes,

@@ -57,6 +57,10 @@ class Run:
             if self.folder:
                 DerivedTables(self.folder).replace(self.results.values())
 
+    def imprecise_cells(self) -> int:
+        by_cell = self._by_cell()
+        return sum(_imprecise(cell, by_cell[cell.index]) for cell in self._plan.cells)
+
     def _costs(self, trials: list[Trial]) -> dict[int, float]:
         return {trial.number: self._site.wall_time_s(trial) for trial in trials}
 
@@ -123,20 +127,24 @@ class Run:
         """
         if certain := [t for t in self._plan.trials(cells) if t.number not in self.results]:
             return certain
-        by_cell = defaultdict(list)
-        for _, result in sorted(self.results.items()):
-            by_cell[result.cell].append(result)
+        by_cell = self._by_cell()
         return self._plan.shuffled(
             self._plan.trial(cell, len(by_cell[cell.index]) + 1)
             for cell in cells
-            if _wants_more(cell, by_cell[cell.index])
+            if len(by_cell[cell.index]) < cell.repeat.max and _imprecise(cell, by_cell[cell.index])
         )
 
+    def _by_cell(self) -> dict[int, list[TrialResult]]:
+        by_cell = defaultdict(list)
+        for _, result in sorted(self.results.items()):
+            by_cell[result.cell].append(result)
+        return by_cell
 
-def _wants_more(cell: PlannedCell, done: list[TrialResult]) -> bool:
+
+def _imprecise(cell: PlannedCell, done: list[TrialResult]) -> bool:
     valid = [result.goodput_bps or 0 for result in done if result.status == "ok"]
-    if len(done) >= cell.repeat.max or not valid:
+    if not (valid and cell.repeat.precision):
         return False
     from labctl.analysis.precision import relative_half_width  # SciPy is slow to import
 
-    return relative_half_width(valid) > (cell.repeat.precision or 0)
+    return relative_half_width(valid) > cell.repeat.precision

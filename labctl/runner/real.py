@@ -9,6 +9,7 @@ from labctl.plan.blocks import Block, Kernels, make_blocks
 from labctl.plan.plan import Plan, PlannedCell
 from labctl.plan.trial import Setup, Trial
 from labctl.provision.hosts import boot_kernels, runs_recipe
+from labctl.runner.host_kernels import HostKernels, require_sysctls
 from labctl.runner.progress import Bar
 from labctl.spec.experiment import Cell
 from labctl.spec.inventory import Inventory
@@ -59,6 +60,7 @@ class RealSite:
         with fleet(self._inventory, needs) as self._remotes:
             log_in(self._remotes.values())
             self._survey(needs)
+            require_sysctls(plan, self._surveys)
             self._refuse_reboots(self.blocks(plan, plan.cells))
             self._lease = Lease(self._remotes.values(), f"run {plan.experiment.path.name}")
             self._bare_rtts_s, self._set_by_hand = {}, {}
@@ -75,15 +77,14 @@ class RealSite:
             link = cell.setup.link
             return is_manual and (link.name, manual.instructions(link, 0))
 
+        kernels = HostKernels(plan, self._surveys)
         running = {
             host: name
             for host, found in self._surveys.items()
             for name in plan.recipes.used
             if runs_recipe(found.release, name)
         }
-        return make_blocks(
-            cells, lambda cell: kernels_for(plan, cell, self._surveys), running, by_hand
-        )
+        return make_blocks(cells, kernels.needed_by, running, by_hand)
 
     def enter(self, plan: Plan, block: Block, bar: Bar) -> SshTestbed:
         if reboots := self._reboots(block):
@@ -97,7 +98,10 @@ class RealSite:
             link = cell.setup.link
             if link.name not in self._bare_rtts_s:
                 self._bare_rtts_s[link.name] = self._measure_bare_path(cell.setup, bar)
-            self._ask(cell.setup, manual.instructions(link, self._bare_rtts_s[link.name]), bar)
+            topology = self._topology(cell.setup)
+            self._ask(
+                cell.setup, manual.instructions(link.at_mtu(topology.mtu), topology.bare_rtt_s), bar
+            )
         return SshTestbed(self._remotes, self._lease, self._topology)
 
     def _survey(self, needs: dict[str, readiness.Needs]) -> None:
@@ -144,22 +148,6 @@ class RealSite:
         if is_manual and self._set_by_hand.get(name) != setting:
             bar.confirm(f"Set the emulator of the path '{name}' to {setting}.")
             self._set_by_hand[name] = setting
-
-
-def kernels_for(plan: Plan, cell: PlannedCell, surveys: dict[str, HostSurvey]) -> Kernels:
-    """Those that the cell names, and a recipe's where a sender cannot load its algorithm."""
-    kernels = dict(cell.setup.kernels)
-    for flow in cell.setup.flows:
-        offered = surveys[flow.sender].algorithms
-        algorithm, kernel_algorithm = flow.algorithm, flow.kernel_algorithm
-        if not kernel_algorithm or kernel_algorithm in offered or flow.sender in cell.setup.kernels:
-            continue
-        if (
-            algorithm not in plan.recipes.used
-            or kernels.setdefault(flow.sender, algorithm) != algorithm
-        ):
-            raise plan.lacking(kernel_algorithm, f"the kernel of {flow.sender}", offered)
-    return kernels
 
 
 def _describe(kernels: Kernels) -> str:

@@ -65,12 +65,9 @@ class VirtualSite:
         yield
 
     def blocks(self, plan: Plan, cells: list[PlannedCell]) -> list[Block]:
-        shared = [(recipe.name, recipe.config, [], None) for recipe in shipped_recipes()]
-        own = [
-            name
-            for name, recipe in plan.recipes.used.items()
-            if (name, recipe.config, recipe.patches, recipe.source) not in shared
-        ]
+        shared = {recipe.name: recipe.config for recipe in shipped_recipes()}
+        used = plan.recipes.used.values()
+        own = [r.name for r in used if not r.is_plain or shared.get(r.name) != r.config]
 
         def own_recipes(cell: PlannedCell) -> dict[str, str]:
             """One cell's patches or options must not reach another's kernel."""

@@ -53,6 +53,8 @@ class NamedPath(Model):
     emulator: Literal["netem", "command", "manual", "none"]
     known: PathProperties = PathProperties()
     """What is true of the path without the emulator's doing."""
+    receivers: Annotated[list[HostName], short_form(lambda name: [name])] = []
+    """The hosts on its far side; an emulator treats the two directions differently."""
     host: HostName | None = None
     sender_ports: Interfaces = []
     receiver_ports: Interfaces = []
@@ -69,9 +71,13 @@ class NamedPath(Model):
             "manual": ({"sets"}, set()),
             "none": (set(), set[str]()),
         }[self.emulator]
+        if set(self.sets) - {"rtt"}:
+            required |= {"receivers"}
         if missing := sorted(key for key in required if not getattr(self, key)):
             raise ValueError(f"a {self.emulator} emulator needs {', '.join(missing)}; add that")
-        if extra := sorted(self.model_fields_set - required - optional - {"emulator", "known"}):
+        if extra := sorted(
+            self.model_fields_set - required - optional - {"emulator", "known", "receivers"}
+        ):
             raise ValueError(f"a {self.emulator} emulator takes no {', '.join(extra)}; remove that")
         return self
 
@@ -91,9 +97,9 @@ class HostVariables(Model):
     kernel_base_config: str | None = Field(None, alias="labctl_kernel_base_config")
     """A .config to build from instead of the host's own, by its path from the inventory."""
     folder: Annotated[str, matching(r"(/[\w.+-]+)+", "an absolute path without spaces")] = Field(
-        "/var/tmp/labctl", alias="labctl_folder"
+        "/var/tmp", alias="labctl_folder"
     )
-    """Where the host keeps its lease, its journal and a trial's files."""
+    """Holds labctl-state, with the host's lease, its journal and a trial's files."""
 
     testbed: Literal["ssh", "virtual"] = Field("ssh", alias="labctl_testbed")
     lease_s: Annotated[Duration, within("2s", "1h")] = Field(120.0, alias="labctl_lease")

@@ -146,6 +146,8 @@ def _range(node: Table) -> list[Text]:
         raise node.origin.error(too_many(count))
     unit, scale = units.unit_of(bounds["step"])
     numbers = ((first.value + index * step.value) / scale for index in range(count))
+    if not unit and re.search("[/eE]", bounds["step"]):  # a ratio stays one; 0.005 is ambiguous
+        return [Text.at(node.origin, str(number)) for number in numbers]
     return [
         Text.at(node.origin, f"{Decimal(number.numerator) / number.denominator:.20g}{unit}")
         for number in numbers

@@ -67,6 +67,12 @@ class Recipe:
     config: dict[str, str]
     patches: list[Patch]
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it only adds an algorithm, and so leaves the others as they are."""
+        adds_only = all(option.startswith("CONFIG_TCP_CONG_") for option in self.config)
+        return adds_only and not (self.patches or self.source)
+
 
 def read_recipe(path: Path) -> Recipe:
     document = read_table(path)
@@ -99,14 +105,9 @@ def find_recipe(name: str) -> Recipe:
 
 
 def shipped_recipes() -> list[Recipe]:
-    """Those that only add an algorithm, and so can share one kernel without changing another."""
+    """The plain ones, which can share a kernel."""
     files = sorted((locations.SHIPPED / locations.KERNELS).glob("*.yaml"))
-    return [
-        recipe
-        for recipe in map(read_recipe, files)
-        if not (recipe.patches or recipe.source)
-        and all(option.startswith("CONFIG_TCP_CONG_") for option in recipe.config)
-    ]
+    return [recipe for recipe in map(read_recipe, files) if recipe.is_plain]
 
 
 class Recipes:
@@ -116,10 +117,11 @@ class Recipes:
         self.files = locations.named_files(locations.KERNELS)
         self.used: dict[str, Recipe] = {}
 
+    def read(self, name: str) -> Recipe:
+        if name not in self.used:
+            self.used[name] = read_recipe(self.files[name])
+        return self.used[name]
+
     def kernel_name(self, algorithm: str) -> str:
         """What the kernel calls an algorithm: `highspeed` for `hstcp`."""
-        if algorithm not in self.files:
-            return algorithm
-        if algorithm not in self.used:
-            self.used[algorithm] = read_recipe(self.files[algorithm])
-        return self.used[algorithm].algorithm or algorithm
+        return (self.read(algorithm).algorithm if algorithm in self.files else None) or algorithm

@@ -28,7 +28,17 @@ MAX_SEED = 2**63 - 1
 Tool = Literal["iperf2", "iperf3"]
 Property = Literal["rate", "access", "rtt", "buffer", "loss"]
 CheckName = Literal[
-    "algorithm", "kernel", "line-rate", "memory", "mtu", "route", "rtt", "timing", "window"
+    "algorithm",
+    "emulator",
+    "kernel",
+    "line-rate",
+    "link",
+    "memory",
+    "mtu",
+    "route",
+    "rtt",
+    "timing",
+    "window",
 ]
 
 

@@ -28,6 +28,10 @@ class Netem(Model):
     shapes_access: bool = False
     """Whether the senders' own interfaces are slowed to the path's `access` rate."""
 
+    @property
+    def ports(self) -> list[str]:
+        return self.sender_ports + self.receiver_ports
+
 
 class Command(Model):
     """A device that the user's own commands drive."""
@@ -48,5 +52,7 @@ class Unscripted(Model):
 class Topology(Model):
     hosts: dict[str, Host]
     path: Netem | Command | Unscripted = Field(discriminator="emulator")
+    mtu: int = 1500
+    """The least that the hosts' interfaces have before a trial."""
     bare_rtt_s: float = 0.0
     """The round trip before the emulator adds to it."""

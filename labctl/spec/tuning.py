@@ -7,13 +7,15 @@ from pydantic import AfterValidator, WithJsonSchema
 
 from labctl import locations
 from labctl.spec.document import Table, Text, read_table
-from labctl.spec.fields import Mtu, Name, QueueLength, matching
+from labctl.spec.fields import Mtu, QueueLength, matching
 from labctl.spec.validation import Model, suggest
 
 
 def _keepable(key: str) -> str:
     if key.endswith(".flush"):
         raise ValueError("labctl flushes routes before every trial; remove this line")
+    if key == "net.core.default_qdisc":
+        raise ValueError("that leaves an interface's present qdisc alone; use the key 'qdisc'")
     return key
 
 
@@ -28,6 +30,9 @@ SysctlValue = Annotated[
     matching(r"[A-Za-z0-9_, -]{1,200}", "numbers or words, such as 4096 87380 4194304"),
     WithJsonSchema({"type": ["string", "integer"]}),
 ]
+Qdisc = Literal[
+    "bfifo", "cake", "codel", "fq", "fq_codel", "fq_pie", "pfifo", "pfifo_fast", "pie", "sfq"
+]
 Offload = Literal["gro", "gso", "lro", "rx", "sg", "tso", "tx"]
 
 
@@ -39,7 +44,7 @@ class Tuning(Model):
     """The test interface's MTU, unless the path gives one."""
     txqueuelen: QueueLength | None = None
     """The test interface's transmit queue, in packets."""
-    qdisc: Name | None = None
+    qdisc: Qdisc | None = None
     """The test interface's queueing discipline, such as pfifo or fq."""
     offloads: dict[Offload, bool] = {}
     """Features by their `ethtool -K` names, such as gro: false."""

@@ -27,6 +27,8 @@ class RunRecord(Model):
     created: str
     seed: int
     testbed: str
+    inventory: str
+    inventory_digest: str
     planned_trials: int
     plan_digest: str
     axes: dict[str, list[str]]

@@ -31,7 +31,7 @@ class Rig:
         return {host: self.on(host, show) for host in ("client1", "client2", "server", "emulator")}
 
     def leases(self):
-        return sorted(path.parent.name for path in self.state.glob("hosts.d/*/lease"))
+        return sorted(path.parts[-3] for path in self.state.glob("hosts.d/*/*/lease"))
 
     def variant(self, hosts=None, **variables):
         """The inventory with some variables changed, in the current folder."""

@@ -19,7 +19,7 @@ def in_mid_trial(rig, inventory, *overrides):
     command += ["-i", inventory, "--out", "background"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            eventually(lambda: list(rig.state.glob("hosts.d/client1/lease/trial/raw/*.late")))
+            eventually(lambda: list(rig.state.glob("hosts.d/client1/*/lease/trial/raw/*.late")))
             assert "mtu 4000" in rig.on("client1", "ip link show test0")
             yield process
         finally:
@@ -66,14 +66,22 @@ def test_a_trial_survives_the_loss_of_every_connection(rig):
     assert labctl.load("background").trials.goodput_bps[0] == pytest.approx(48.9e6, rel=0.05)
 
 
-def test_until_stops_between_trials_and_resume_goes_on(run):
+def test_a_link_that_drops_in_mid_trial_makes_it_invalid(rig):
+    with in_mid_trial(rig, rig.inventory, "duration=4s") as process:
+        rig.on("emulator", "ip link set to-server down; sleep 0.3; ip link set to-server up")
+        assert process.wait(timeout=120) == 1
+    assert labctl.load("background").trials.reason[0].startswith("link: server lost its link")
+
+
+def test_until_stops_between_trials_and_resume_goes_on(run, rig):
     cells = ("matrix.t=[1s, 1h]", "duration=$t")
     assert "no further trial fits" in run(*cells, options=("--until", "1s"), exit_code=1)
     first = run("repeat=2", options=("--seed", 3))
     (first.path / "trials/000002").rename(first.path / "trials/.000002.partial")
-    assert "another experiment" in str(
-        run("repeat=2", "duration=2s", options=["--resume"], exit_code=2) and run.result.stderr
-    )
+    run("repeat=2", "duration=2s", options=["--resume"], exit_code=2)
+    assert "another experiment" in run.result.stderr
+    run("repeat=2", inventory=rig.variant(labctl_cpus="0"), options=["--resume"], exit_code=2)
+    assert "another inventory" in run.result.stderr
     again = run("repeat=2", options=["--resume"])
     assert list(again.trials.seed) == list(first.trials.seed)
     assert again.trials.goodput_bps[0] == first.trials.goodput_bps[0]

@@ -52,6 +52,31 @@ def test_a_path_that_is_not_as_asked_is_invalid(run, rig):
     assert trial.notes == "unverified: the path's rate"
 
 
+def test_a_long_path_is_not_0_ms_and_the_hosts_own_mtu_is_probed(run, rig):
+    stuck = rig.default_path() | {"apply": ":", "reset": ":"}
+    (rig.state / "delay").write_text("20 0\n")
+    mtus = "ip link set test0 mtu {}"
+    for host, script in (
+        ("client1", mtus),
+        ("server", mtus),
+        ("emulator", "ip link set to-server mtu 2000"),
+    ):
+        rig.on(host, script.format(9000))
+    try:
+        inventory = rig.variant(labctl_paths={"default": stuck})
+        reason = run(
+            "tuning={}", "path={rtt: 0ms}", inventory=inventory, exit_code=1
+        ).trials.reason[0]
+    finally:
+        (rig.state / "delay").write_text("0 0\n")
+        rig.on("emulator", "ip link set to-server mtu 9000")
+        for host in ("client1", "server"):
+            rig.on(host, mtus.format(1500))
+    assert "not 0.00 ms" in reason
+    assert "a 9000-byte packet" in reason
+    assert "no data arrived" in reason
+
+
 def test_a_route_past_the_emulator_is_invalid_and_doctor_names_it(run, rig, cli):
     rig.on("client1", "ip route add 198.18.0.3 via 198.19.0.3")
     rig.on("server", "ip route add 198.18.0.1 via 198.19.0.1")
@@ -114,6 +139,7 @@ def test_an_emulator_driven_from_the_controller(run, rig, tmp_path):
     [
         ("flows.0.algorithm=nosuch", {}, "the kernel of client1 has no algorithm 'nosuch'"),
         ("hosts.client1.kernel=hstcp", {}, "the hstcp kernel on client1; add --reboot"),
+        ("tuning.sysctl.net.ipv4.tcp_sak=0", {}, "did you mean net.ipv4.tcp_sack"),
         ("capture=all", {"client1": {"ansible_user": "guest"}}, "capturing needs root"),
         ("repeat=1", {"server": {"labctl_interface": "mgmt0"}}, "its management interface"),
     ],

@@ -14,8 +14,8 @@ refuse() {
 lock_folder() {
   # shellcheck disable=SC2174 # only the last folder is to be shared
   [ -d "$folder" ] || mkdir -p -m 1777 "$folder" || refuse "cannot make $folder; set labctl_folder"
-  [ ! -L "$folder" ] || refuse "$folder is a symbolic link; set labctl_folder to a real folder"
-  [[ $EUID != 0 || -O $folder ]] || { chown 0:0 "$folder" && chmod 1777 "$folder"; }
+  [[ -k $folder && ! -L $folder ]] || refuse "labctl did not make $folder; move it, or set labctl_folder"
+  [[ $EUID != 0 || -O $folder ]] || chown 0:0 "$folder" || exit 1
   cd "$folder" && exec 9<. && flock 9 || exit 1
 }
 
@@ -113,7 +113,7 @@ run_phase() {
   else
     setsid timeout -k 2 "$2" bash "$1.sh" "${@:3}" </dev/null &>"raw/$1.log" &
     echo $! >"phase-$1.pid"
-    wait $!
+    wait $! || [ -s "raw/$1.status" ] || echo 124 >"raw/$1.status"
   fi
   [ ! -s "raw/$1.status" ] || read -r status <"raw/$1.status"
   echo "status $status"

@@ -10,7 +10,7 @@ from labctl.spec.lab_variables import NamedPath
 from labctl.spec.topology import Command, Host, Netem, Topology, Unscripted
 from labctl.spec.validation import suggest
 from labctl.testbed.ssh.remote import HostError, Remote
-from labctl.testbed.ssh.survey import HostSurvey
+from labctl.testbed.ssh.survey import HostSurvey, Interface
 
 
 def review(inventory: Inventory, cell: Cell, setup: Setup) -> None:
@@ -22,6 +22,11 @@ def review(inventory: Inventory, cell: Cell, setup: Setup) -> None:
             if host not in inventory.endpoints:
                 cure = suggest(host, inventory.endpoints)
                 raise origin.error(f"the inventory has no '{host}' with a labctl_address; {cure}")
+            if path.receivers and (host in path.receivers) != (key == "to"):
+                raise origin.error(
+                    f"'{host}' is on the other side of the path, whose receivers are "
+                    f"{', '.join(path.receivers)}; turn the flow round, or name another path"
+                )
             if path.emulator == "netem" and host == path.host:
                 raise origin.error(f"'{host}' is the path's netem emulator; name another host")
 
@@ -44,25 +49,27 @@ def emulator_of(path: NamedPath, surveys: Mapping[str, HostSurvey]) -> Netem | C
         return Command(host=path.host, apply=path.apply, reset=path.reset)
     return Netem(
         host=path.host,
-        sender_ports=[_name(surveys, path.host, port) for port in path.sender_ports],
-        receiver_ports=[_name(surveys, path.host, port) for port in path.receiver_ports],
+        sender_ports=[_interface(surveys, path.host, port).name for port in path.sender_ports],
+        receiver_ports=[_interface(surveys, path.host, port).name for port in path.receiver_ports],
     )
 
 
 def topology(
     inventory: Inventory, surveys: Mapping[str, HostSurvey], setup: Setup, bare_rtt_s: float
 ) -> Topology:
-    hosts = {}
+    hosts, mtus = {}, []
     for name in setup.endpoints:
         variables = inventory.hosts[name].lab
+        interface = _interface(surveys, name, variables.interface or "")
+        mtus.append(interface.mtu)
         hosts[name] = Host(
-            interface=_name(surveys, name, variables.interface or ""),
+            interface=interface.name,
             address=address_of(inventory, name),
             cpus=variables.cpus,
             kernel=surveys[name].release,
         )
     emulator = emulator_of(named_path(inventory, setup), surveys)
-    return Topology(hosts=hosts, path=emulator, bare_rtt_s=bare_rtt_s)
+    return Topology(hosts=hosts, path=emulator, mtu=min(mtus), bare_rtt_s=bare_rtt_s)
 
 
 def idle_rtt_s(sender: Remote, address: str) -> float | None:
@@ -74,8 +81,8 @@ def idle_rtt_s(sender: Remote, address: str) -> float | None:
         return None
 
 
-def _name(surveys: Mapping[str, HostSurvey], host: str, name_or_mac: str) -> str:
+def _interface(surveys: Mapping[str, HostSurvey], host: str, name_or_mac: str) -> Interface:
     interface = surveys[host].interface(name_or_mac)
     if interface is None:
         raise HostError(f"{host}: the interface {name_or_mac} has gone; run: labctl doctor")
-    return interface.name
+    return interface

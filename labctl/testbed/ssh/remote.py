@@ -40,7 +40,8 @@ class Remote:
     def __init__(self, host: InventoryHost, token: str, secrets: Mapping[str, str]) -> None:
         self.name, self.host, self._secrets = host.name, host, secrets
         self.is_local = host.ansible.get("connection") == "local"
-        self._preamble = f"folder={shlex.quote(host.lab.folder)} token={token}\n" + "".join(
+        folder = f"{host.lab.folder}/labctl-state"
+        self._preamble = f"folder={shlex.quote(folder)} token={token}\n" + "".join(
             f"export {name}={shlex.quote(value)}\n" for name, value in secrets.items()
         )
         self._connection: Connection | None = None

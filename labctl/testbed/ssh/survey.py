@@ -30,6 +30,7 @@ class HostSurvey:
     interfaces: list[Interface]
     management_address: str
     free_bytes: int
+    sysctls: frozenset[str]
 
     def interface(self, name_or_mac: str) -> Interface | None:
         return next(
@@ -59,6 +60,7 @@ def survey(remote: Remote) -> HostSurvey:
         ],
         management_address=remote.management_address,
         free_bytes=int(facts["free"][0][0]),
+        sysctls=frozenset(path.replace("/", ".") for (path,) in facts["sysctl"]),
     )
 
 

@@ -40,7 +40,7 @@ def wiring(lab: Topology) -> str:
     """The shell that makes the topology."""
     assert isinstance(lab.path, Netem)
     middle = lab.path.host
-    ports = dict(zip(lab.hosts, lab.path.sender_ports + lab.path.receiver_ports, strict=True))
+    ports = dict(zip(lab.hosts, lab.path.ports, strict=True))
     machine = [f"netns add {name}" for name in (middle, *lab.hosts)]
     bridge = ["link add name bridge up type bridge mcast_snooping 0"]
     hosts = ""

@@ -30,7 +30,7 @@ printf '%s\n' \
 hosts=(client1 server emulator)
 skews_ns=(270517 0 0)
 start_ns=0
-if run_phase prepare 60 && run_phase probe 100 && run_phase arm 60; then
+if run_phase prepare 60 && run_phase probe 140 && run_phase arm 60; then
   # On a grid, so that small changes in how long the set-up took change no result.
   start_ns=$((((EPOCHSECONDS - 1000000000 + 1) / 10 + 1) * 10000000000 + 1000000000000000000 + 20160154))
   run_phase go 80 || true

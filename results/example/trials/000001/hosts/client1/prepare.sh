@@ -14,8 +14,8 @@ set_sysctl net.core.rmem_max 8388608
 set_sysctl net.ipv4.tcp_rmem '4096 87380 4194304'
 set_sysctl net.ipv4.tcp_wmem '4096 87380 4194304'
 set_mtu eth0 9000
-set_txqueuelen eth0 1000
 set_offloads eth0 gro generic-receive-offload off lro large-receive-offload off
+set_txqueuelen eth0 1000
 add_qdisc eth0 root handle 1: tbf rate 10000000000bit overhead 24 burst 18076 limit 1m
 tc qdisc add dev eth0 parent 1:1 pfifo
 await_carrier eth0

@@ -6,6 +6,7 @@
 begin collect
 
 cat /proc/net/netstat /proc/net/snmp >raw/counters-after
+cat /proc/sys/kernel/random/boot_id /sys/class/net/port1/carrier_changes /sys/class/net/port2/carrier_changes >raw/carrier-after
 cat /proc/sys/kernel/{osrelease,random/boot_id} >raw/kernel
 tc -s qdisc show >raw/qdiscs
 ip -s -d link show >raw/links

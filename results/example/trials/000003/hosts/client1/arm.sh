@@ -6,3 +6,4 @@
 begin arm
 
 cat /proc/net/netstat /proc/net/snmp >raw/counters-before
+cat /proc/sys/kernel/random/boot_id /sys/class/net/eth0/carrier_changes >raw/carrier-before

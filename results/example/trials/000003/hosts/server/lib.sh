@@ -7,6 +7,8 @@ export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
 begin() {
   phase=$1
   trap 'echo $? >"raw/$phase.status"' EXIT
+  # Without this, a phase that is killed would record the status of its last command.
+  trap 'exit 124' HUP INT TERM
 }
 
 fail() {
@@ -109,10 +111,20 @@ set_offloads() {
   done
 }
 
+# Usage: find_qdisc DEVICE root|ingress; sets $present. Older tc cannot select it by itself.
+find_qdisc() {
+  local all line
+  present=
+  all=$(tc qdisc show dev "$1")
+  while read -r line; do
+    [[ $line != *" $2 "* && $line != *" $2" ]] || present=$line
+  done <<<"$all"
+}
+
 # Usage: add_qdisc DEVICE root|ingress ...; it fails rather than replace somebody's own qdisc.
 add_qdisc() {
   local present
-  present=$(tc qdisc show dev "$1" "$2")
+  find_qdisc "$1" "$2"
   if [[ -z $present || $present == "qdisc "*" 0: "* ]]; then
     undo delete_qdisc "$1" "$2"
   elif [[ $present =~ ^qdisc\ pfifo\ .*limit\ ([0-9]+)p ]]; then
@@ -123,24 +135,21 @@ add_qdisc() {
   tc qdisc replace dev "$@"
 }
 
-# A qdisc of this kind that is already there, as after labctl provision, is kept.
+# Usage: set_qdisc DEVICE KIND [TXQUEUELEN]; one that is already so, as after provision, is kept.
 set_qdisc() {
-  local present
-  present=$(tc qdisc show dev "$1" root)
+  local present limit=()
+  find_qdisc "$1" root
   read_value "/sys/class/net/$1/tx_queue_len"
-  if [[ $present != "qdisc $2 "* ]]; then
-    as_root add_qdisc "$1" root "$2"
-  elif [[ $2 = pfifo && $present =~ limit\ ([0-9]+)p && ${BASH_REMATCH[1]} != "$value" ]]; then
-    # A pfifo copies txqueuelen only when it is made.
-    as_root undo tc qdisc change dev "$1" root pfifo limit "${BASH_REMATCH[1]}"
-    as_root tc qdisc change dev "$1" root pfifo limit "$value"
-  fi
+  [ "$2" != pfifo ] || limit=(limit "${3:-$value}")
+  [[ $present == "qdisc $2 "*"${limit[*]}${limit[*]:+p}"* ]] ||
+    as_root add_qdisc "$1" root "$2" "${limit[@]}"
 }
 
 delete_qdisc() {
   local present
   tc qdisc del dev "$1" "$2" 2>/dev/null && return
-  present=$(tc qdisc show dev "$1" "$2" 2>/dev/null) || true
+  [ -e "/sys/class/net/$1" ] || return 0
+  find_qdisc "$1" "$2"
   [[ -z $present || $present == "qdisc "*" 0: "* ]]
 }
 

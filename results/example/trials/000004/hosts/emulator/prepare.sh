@@ -9,6 +9,8 @@ set_mtu port1 9000
 set_offloads port1 gro generic-receive-offload off lro large-receive-offload off
 set_mtu port2 9000
 set_offloads port2 gro generic-receive-offload off lro large-receive-offload off
+await_carrier port1
+await_carrier port2
 add_link labctl0 ifb
 tc qdisc add dev labctl0 root netem rate 1000000000bit 24 limit 25
 add_qdisc port1 ingress

@@ -7,6 +7,7 @@ begin collect
 
 stop flow0-server 1
 cat /proc/net/netstat /proc/net/snmp >raw/counters-after
+cat /proc/sys/kernel/random/boot_id /sys/class/net/eth0/carrier_changes >raw/carrier-after
 cat /proc/sys/kernel/{osrelease,random/boot_id} >raw/kernel
 tc -s qdisc show >raw/qdiscs
 ip -s -d link show >raw/links

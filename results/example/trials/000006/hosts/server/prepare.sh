@@ -13,7 +13,7 @@ set_sysctl net.core.rmem_max 8388608
 set_sysctl net.ipv4.tcp_rmem '4096 87380 4194304'
 set_sysctl net.ipv4.tcp_wmem '4096 87380 4194304'
 set_mtu eth0 9000
-set_txqueuelen eth0 1000
 set_offloads eth0 gro generic-receive-offload off lro large-receive-offload off
-set_qdisc eth0 pfifo
+set_qdisc eth0 pfifo 1000
+set_txqueuelen eth0 1000
 await_carrier eth0

@@ -1,0 +1,62 @@
+"""Experiments on guests with their own kernels and clocks, through real netem."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import sets, write
+
+import labctl
+from labctl.provision.hosts import runs_recipe
+
+pytestmark = pytest.mark.vms
+
+MATRIX = """\
+duration: 20s
+repeat: 2
+matrix: {algorithm: [reno, hstcp]}
+path: {rate: 10Mbit, rtt: 60ms, mtu: 1500}
+tuning: {qdisc: pfifo, txqueuelen: 100}
+flows:
+  - {from: client2, to: server, algorithm: $algorithm}
+"""
+SETTINGS = "ip -o link; tc qdisc; ls /var/tmp/labctl-state 2>/dev/null || :"
+
+
+def run(cli, inventory, out, *options):
+    result = cli("run", write(MATRIX), "-i", inventory, "--out", out, *options)
+    assert result.exit_code == 0, result.output
+    return labctl.load(out)
+
+
+def test_a_matrix_agrees_with_the_virtual_lab_although_a_clock_is_an_hour_out(cli, rig, on):
+    before = {host: on(host, SETTINGS) for host in ("client2", "server")}
+    on("client2", "date -s '+1 hour'")
+    try:
+        real = run(cli, rig.path, "real")
+    finally:
+        on("client2", "date -s '-1 hour'")
+    assert {host: on(host, SETTINGS) for host in before} == before
+    assert not any(word in on("emulator", SETTINGS) for word in ("netem", "labctl0", "lease"))
+
+    clocks = json.loads(Path("real/trials/000001/outcome.json").read_text())["clocks"]
+    assert clocks["client2"]["offset_ns"] / 1e9 == pytest.approx(3600, abs=30)
+    virtual = run(cli, "virtual", "virtual")
+    ours, theirs = (r.trials.groupby("algorithm").goodput_bps.mean() for r in (real, virtual))
+    print(ours, theirs)
+    assert list(ours) == pytest.approx(list(theirs), rel=0.1)
+
+
+def test_kernels_run_in_blocks_and_each_trial_records_its_own(cli, rig, on):
+    stock = on("client2", "uname -r")
+    hosts = "matrix.hosts={built: {client2: {kernel: hstcp}}, stock: {}}"
+    options = sets("duration=5s", "matrix.algorithm=[hstcp]", hosts, "hosts=$hosts")
+    refused = cli("run", write(MATRIX), "-i", rig.path, *options)
+    assert (refused.exit_code, "add --reboot" in refused.stderr) == (2, True)
+
+    trials = run(cli, rig.path, "out", "--reboot", *options).trials
+    senders = trials.kernel.str.split().str[0].groupby(trials.hosts).unique()
+    assert list(senders["stock"]) == [stock]
+    assert list(senders["built"]) == [on("client2", "uname -r")]
+    assert runs_recipe(senders["built"][0], "hstcp")
+    assert cli("doctor", "-i", rig.path).exit_code == 0
