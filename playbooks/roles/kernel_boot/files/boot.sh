@@ -94,7 +94,10 @@ fi
 
 entry() { "${format}_entry" "$1"; }
 
-obeys_pin() { grep -q 'set default="[$]{saved_entry}"' "$root/boot/$grub/grub.cfg"; }
+# RHEL 8 keeps its menu on the EFI partition.
+obeys_pin() {
+  grep -qs 'set default="[$]{saved_entry}"' "$root/boot/$grub/grub.cfg" "$root"/boot/efi/EFI/*/grub.cfg
+}
 
 # The last kernel that the host ran and labctl did not build.
 good_kernel() {

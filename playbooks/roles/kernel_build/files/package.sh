@@ -25,7 +25,7 @@ END
 kernel_make() { make -C "$objects" "$@"; }
 
 check_tools() {
-  local need missing=() needs=(rsync:rsync depmod:kmod cpio:cpio perl:perl)
+  local need missing=() needs=(rsync:rsync depmod:kmod cpio:cpio perl:perl openssl:openssl)
   [ "${MACHINE:-$(uname -m)}" = "$(uname -m)" ] ||
     fail "the host is $MACHINE and the builder $(uname -m); put a $MACHINE host in the group 'builder'"
   case $FORMAT in
