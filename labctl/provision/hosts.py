@@ -6,20 +6,21 @@ from fnmatch import fnmatchcase
 from labctl.errors import InputError, LabctlError
 from labctl.provision.kernels import boot, recipe_variables, runs_recipe
 from labctl.provision.plays import Plays, Reporter
-from labctl.spec.inventory import Inventory
+from labctl.spec.inventory import Inventory, InventoryHost
 from labctl.spec.recipe import Recipe
 from labctl.spec.tuning import Tuning
 from labctl.spec.validation import suggest
 
-__all__ = ["Reporter", "boot_kernels", "provision_hosts", "runs_recipe", "select_hosts"]
+__all__ = ["Reporter", "boot_kernels", "outdated", "provision_hosts", "runs_recipe", "select_hosts"]
 
 
 def select_hosts(inventory: Inventory, limit: str | None) -> list[str]:
-    """The hosts that --limit names, in the inventory's order. One that only builds is left out."""
+    """The hosts that --limit names, in the inventory's order. Mere helpers are left out."""
+    emulators = {path.host for path in inventory.paths.values() if path.emulator == "netem"}
     names = {
         name: {name, "all", *host.groups}
         for name, host in inventory.hosts.items()
-        if host.lab.address or "builder" not in host.groups
+        if host.lab.address or name in emulators or not _only_helps(host)
     }
 
     def matching(pattern: str) -> set[str]:
@@ -75,6 +76,23 @@ def boot_kernels(
     plays = Plays(inventory, reporter)
     _check(plays, list(wanted), wanted)
     return boot(plays, wanted)
+
+
+def outdated(inventory: Inventory, wanted: Mapping[str, Recipe], reporter: Reporter) -> set[str]:
+    """The hosts whose kernel is not what their recipe would build today. Nothing is changed."""
+    variables = recipe_variables(inventory, wanted)
+    plan = Plays(inventory, reporter, dry_run=True).run("boot-kernel.yaml", list(wanted), variables)
+    if plan.status:
+        raise LabctlError(plan.describe_failure())
+    return {
+        host
+        for host, changes in plan.notes("changes")
+        if any(c.startswith("reboot") for c in changes)
+    }
+
+
+def _only_helps(host: InventoryHost) -> bool:
+    return "builder" in host.groups or host.ansible.get("connection") == "local"
 
 
 def _check(plays: Plays, hosts: list[str], wanted: Mapping[str, Recipe]) -> None:

@@ -8,7 +8,7 @@ from labctl.errors import InputError, LabctlError
 from labctl.plan.blocks import Block, Kernels, make_blocks
 from labctl.plan.plan import Plan, PlannedCell
 from labctl.plan.trial import Setup, Trial
-from labctl.provision.hosts import boot_kernels, runs_recipe
+from labctl.provision.hosts import boot_kernels, outdated, runs_recipe
 from labctl.runner.host_kernels import HostKernels, require_sysctls
 from labctl.runner.progress import Bar
 from labctl.spec.experiment import Cell
@@ -31,6 +31,7 @@ class RealSite:
         self._lease = Lease([], "")
         self._surveys: dict[str, HostSurvey] = {}
         self._bare_rtts_s: dict[str | None, float] = {}
+        self._outdated: set[str] = set()
         self._set_by_hand: dict[str | None, str] = {}
 
     def review(self, cell: Cell, setup: Setup) -> None:
@@ -61,7 +62,9 @@ class RealSite:
             log_in(self._remotes.values())
             self._survey(needs)
             require_sysctls(plan, self._surveys)
-            self._refuse_reboots(self.blocks(plan, plan.cells))
+            blocks = self.blocks(plan, plan.cells)
+            self._find_outdated(plan, blocks, bar)
+            self._refuse_reboots(blocks)
             self._lease = Lease(self._remotes.values(), f"run {plan.experiment.path.name}")
             self._bare_rtts_s, self._set_by_hand = {}, {}
             try:
@@ -91,6 +94,7 @@ class RealSite:
             bar.say(f"Booting {_describe(reboots)}.")
             recipes = {host: plan.recipes.used[name] for host, name in reboots.items()}
             boot_kernels(self._inventory, recipes, bar)
+            self._outdated -= reboots.keys()
             for host in reboots:
                 self._remotes[host].close()
             self._surveys = on_each(self._remotes.values(), survey)
@@ -114,16 +118,29 @@ class RealSite:
         if faults:
             raise InputError("\n".join(faults))
 
+    def _runs(self, host: str, recipe: str) -> bool:
+        return host not in self._outdated and runs_recipe(self._surveys[host].release, recipe)
+
+    def _find_outdated(self, plan: Plan, blocks: list[Block], bar: Bar) -> None:
+        """A release names its recipe, whose patch may have been edited since."""
+        self._outdated = set()
+        running = {
+            host: plan.recipes.read(name)
+            for block in blocks
+            for host, name in block.kernels.items()
+            if self._runs(host, name) and not plan.recipes.read(name).is_plain
+        }
+        self._outdated = outdated(self._inventory, running, bar) if running else set()
+
     def _reboots(self, block: Block) -> Kernels:
-        releases = {host: found.release for host, found in self._surveys.items()}
-        return {h: name for h, name in block.kernels.items() if not runs_recipe(releases[h], name)}
+        return {host: name for host, name in block.kernels.items() if not self._runs(host, name)}
 
     def _refuse_reboots(self, blocks: list[Block]) -> None:
         for reboots in filter(None, map(self._reboots, blocks)):
             if not self._may_reboot:
                 raise InputError(
-                    f"this needs {_describe(reboots)}; add --reboot, or first run: "
-                    f"labctl provision --kernel {next(iter(reboots.values()))}"
+                    f"this needs today's build of {_describe(reboots)}; add --reboot, or first "
+                    f"run: labctl provision --kernel {next(iter(reboots.values()))}"
                 )
 
     def _topology(self, setup: Setup) -> Topology:

@@ -85,12 +85,13 @@ def try_playbook(
         variables_file, log = Path(scratch, "variables.json"), Path(scratch, "log")
         variables_file.write_text(json.dumps({k: _untemplated(v) for k, v in variables.items()}))
         command = [
-            *(sys.executable, "-I", "-m", "ansible", "playbook"),  # ours, whatever is on the PATH
+            *(sys.executable, "-m", "ansible", "playbook"),  # ours, whatever is on the PATH
             *("-i", str(inventory.resolve()), "-e", f"@{variables_file}", *options),
             str(locations.SHIPPED / "playbooks" / playbook),
         ]
         environment = os.environ | {
             "LC_ALL": "C.UTF-8",
+            "PYTHONSAFEPATH": "1",  # a yaml.py in the user's folder is not a library
             "ANSIBLE_NOCOLOR": "1",
             # By default these only warn, and the run succeeds having done nothing.
             "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "1",

@@ -1,13 +1,16 @@
 """Experiments on guests with their own kernels and clocks, through real netem."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from support import sets, write
 
 import labctl
-from labctl.provision.hosts import runs_recipe
+from labctl.provision.hosts import outdated, runs_recipe
+from labctl.runner.progress import bar
+from labctl.spec.recipe import find_recipe
 
 pytestmark = pytest.mark.vms
 
@@ -60,3 +63,10 @@ def test_kernels_run_in_blocks_and_each_trial_records_its_own(cli, rig, on):
     assert list(senders["built"]) == [on("client2", "uname -r")]
     assert runs_recipe(senders["built"][0], "hstcp")
     assert cli("doctor", "-i", rig.path).exit_code == 0
+
+
+def test_a_kernel_is_outdated_once_its_recipe_has_changed(rig):
+    built = find_recipe("hstcp")
+    edited = replace(built, config=built.config | {"CONFIG_TCP_CONG_VEGAS": "y"})
+    with bar() as shown:
+        assert outdated(rig, {"client2": built, "server": edited}, shown) == {"server"}

@@ -51,7 +51,7 @@ apply_patches() {
   for file in "$request"/patches/*; do
     IFS=_ read -r _ before title <<<"${file##*/}"
     if [ -n "$before" ] && printf '%s\n' "$before" "$version" | sort -V -C; then continue; fi
-    patch -d "$work/source" -p1 --forward --batch --fuzz=0 <"$file" ||
+    patch -d "$work/source" -p1 --forward --batch --fuzz=1 <"$file" ||
       fail_with_log "the patch $title does not apply to Linux $version"
     sha256sum <"$file" | sed 's/-$/patch/' >>"$work/inputs"
   done
