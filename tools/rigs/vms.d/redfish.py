@@ -14,12 +14,11 @@ from sushy_tools.emulator.main import app
 from sushy_tools.emulator.resources.systems import fakedriver
 from sushy_tools.error import NotSupportedError
 
-# A guest that is off is one that is halted at the start of its firmware.
+# A guest that is off is a paused one. The reset comes last, since it may end QEMU.
 SWITCHES = {
-    "ForceRestart": ["system_reset", "cont"],
-    "ForceOff": ["stop", "system_reset"],
-    "On": ["cont"],
-    "ForceOn": ["cont"],
+    "ForceRestart": ["cont", "system_reset"],
+    "ForceOff": ["stop"],
+    "On": ["cont", "system_reset"],
 }
 
 
@@ -40,7 +39,8 @@ class QemuDriver(fakedriver.FakeDriver):
     def set_power_state(self, identity, state):
         if state not in SWITCHES:
             raise NotSupportedError(f"{state} is not supported")
-        ask_qemu(self.name(identity), *SWITCHES[state])
+        if state != self.get_power_state(identity):
+            ask_qemu(self.name(identity), *SWITCHES[state])
 
 
 def system_id(guest):
