@@ -121,6 +121,7 @@ def test_a_failed_installation_leaves_the_good_kernel_the_default():
         ("fs", "btrfs\n", "cannot write its grubenv on btrfs"),
         ("root/boot/grub2/grubenv", "", "grubenv is missing or damaged"),
         ("root/boot/grub2/grub.cfg", 'set default="0"', "GRUB ignores its saved default"),
+        ("root/proc/version", "Linux (labctl@labctl)", "the good kernel is gone"),
         ("free", "5", "/boot has 5 MiB free, and a kernel needs 6"),
         ("running", "5.14.0-removed", "no kernel to fall back on"),
     ],

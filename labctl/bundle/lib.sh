@@ -208,17 +208,24 @@ listening() { [ -n "$(ss -Hltn "sport = :$1")" ]; }
 
 has_said() { [[ $(<"raw/$1.err") == *"$2"* ]]; }
 
+# Sets $now, in microseconds since 1970; since Bash 5, without starting a program.
+read_clock() {
+  now=${EPOCHREALTIME:-$(date +%s.%6N)}
+  now=${now//[!0-9]/}
+}
+
 # Usage: start_at OFFSET_NS NAME SECONDS COMMAND...; waits for T0 + OFFSET_NS, then for the
 # command. How late it started, in nanoseconds, goes to raw/NAME.late.
 start_at() {
-  local due=$((T0 + $1)) left
+  local due=$(((T0 + $1) / 1000)) now left
   shift
-  left=$((due - $(date +%s%N)))
-  if [ $left -gt 0 ]; then
-    printf -v left '%d.%09d' $((left / 1000000000)) $((left % 1000000000))
-    sleep "$left"
-  fi
+  while read_clock && left=$((due - now)) && ((left > 0)); do
+    ((left < 50000)) || left=$((left * 9 / 10)) # a long pause overshoots
+    printf -v left '%d.%06d' $((left / 1000000)) $((left % 1000000))
+    pause "$left"
+  done
   start "$@"
-  echo $(($(date +%s%N) - due)) >"raw/$1.late"
+  read_clock
+  echo $(((now - due) * 1000)) >"raw/$1.late"
   wait $! || true
 }

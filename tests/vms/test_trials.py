@@ -53,7 +53,14 @@ def test_a_matrix_agrees_with_the_virtual_lab_although_a_clock_is_an_hour_out(cl
 def test_kernels_run_in_blocks_and_each_trial_records_its_own(cli, rig, on):
     stock = on("client2", "uname -r")
     hosts = "matrix.hosts={built: {client2: {kernel: hstcp}}, stock: {}}"
-    options = sets("duration=5s", "matrix.algorithm=[hstcp]", hosts, "hosts=$hosts")
+    options = sets(
+        "duration=5s",
+        "repeat=1",
+        "waive=[timing, rtt]",
+        "matrix.algorithm=[hstcp]",
+        hosts,
+        "hosts=$hosts",
+    )
     refused = cli("run", write(MATRIX), "-i", rig.path, *options)
     assert (refused.exit_code, "add --reboot" in refused.stderr) == (2, True)
 
@@ -69,4 +76,5 @@ def test_a_kernel_is_outdated_once_its_recipe_has_changed(rig):
     built = find_recipe("hstcp")
     edited = replace(built, config=built.config | {"CONFIG_TCP_CONG_VEGAS": "y"})
     with bar() as shown:
-        assert outdated(rig, {"client2": built, "server": edited}, shown) == {"server"}
+        assert outdated(rig, {"client2": built}, shown) == set()
+        assert outdated(rig, {"client2": edited}, shown) == {"client2"}

@@ -124,7 +124,7 @@ class Redfish:
         except ssl.SSLCertVerificationError as error:
             raise LabctlError(
                 f"the certificate of {self._name} is not trusted ({error.verify_message}); "
-                "give it as 'ca_file', or set 'verify_tls: false'"
+                "give it as 'ca_file' if it names that address, or set 'verify_tls: false'"
             ) from None
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise LabctlError(f"cannot reach {self._name} ({error})") from None

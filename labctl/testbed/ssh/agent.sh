@@ -37,15 +37,19 @@ restore_trial() (
 
 end_lease() { restore_trial && rm -rf lease; }
 
+# It starts no program while it waits, so as not to disturb a trial.
 watch_lease() {
-  while sleep 1; do
+  exec 8<> <(:)
+  cd "$folder" || exit 1
+  read_lease
+  while [ "$lease_token" = "$token" ]; do
+    read -rt 1 -u 8
+    read_lease
+    [[ $lease_token != "$token" ]] || ((now >= expires)) || continue
+    # Look again under the lock, since it may just be being renewed.
     lock_folder
     read_lease
-    [ "$lease_token" = "$token" ] || return 0
-    if ((now >= expires)); then
-      end_lease
-      return
-    fi
+    [[ $lease_token != "$token" ]] || ((now < expires)) || { end_lease || return; }
     exec 9<&-
   done
 }

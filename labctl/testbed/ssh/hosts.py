@@ -85,8 +85,8 @@ class _Trial:
         if not all(map(self._phase, ("prepare", "probe", "arm"))):
             return
         self.clocks = self._timed("clocks", measure_clock)
-        # Starting `go` takes about as long as starting those two did.
-        lead_s = _LEAST_LEAD_S + self.wall_s["arm"] + self.wall_s["clocks"]
+        # On a slow host, `go` takes a few times as long as `arm` did to get ready.
+        lead_s = _LEAST_LEAD_S + 3 * self.wall_s["arm"] + self.wall_s["clocks"]
         self._phase("go", start_ns=time.time_ns() + round(lead_s * 1e9))
 
     def collect(self) -> None:

@@ -8,7 +8,7 @@
 # It prints "change: ..." for each change (only that, under $DRY_RUN), and "NAME=VALUE" facts.
 set -euo pipefail
 shopt -s nullglob
-export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
+export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin:/usr/local/sbin
 root=${LABCTL_ROOT:-}
 state=$root/var/lib/labctl
 running=$(uname -r)
@@ -146,6 +146,8 @@ survey() {
   local earlier=("$root"/boot/vmlinuz-*-"$1"-????????)
   refuse_secure_boot
   refuse_unwritable_grubenv
+  [ "$good" != "$running" ] || ! grep -q '(labctl@labctl)' "$root/proc/version" ||
+    fail "the good kernel is gone; boot one of the distribution's kernels first"
   entry "$good" >/dev/null || fail "GRUB has no entry for $good, so there is no kernel to fall back on"
   [ $format = deb ] || obeys_pin ||
     fail "GRUB ignores its saved default; set GRUB_DEFAULT=saved and run grub2-mkconfig"
@@ -163,6 +165,9 @@ pin() {
     change "pin $good as the default kernel" "$grub-set-default" "$wanted"
   "${format}_settle"
   [ -z "${DRY_RUN:-}" ] || return 0
+  # apt spares only the running kernel and the newest ones, which may all be ours.
+  [ $format = rpm ] ||
+    write "$root/etc/apt/apt.conf.d/01labctl" "APT::NeverAutoRemove { \"^linux-.*-${good//+/.}\$\"; };"
   [ "$(cat "$state/good-kernel" 2>/dev/null)" = "$good" ] || write "$state/good-kernel" "$good"
   if ! obeys_pin || [ "$(grub_variable saved_entry)" != "$(entry "$good")" ]; then
     fail "$good did not become GRUB's default; look for GRUB_DEFAULT under /etc/default"

@@ -17,6 +17,7 @@ CONFIG_DEBUG_INFO_DWARF_TOOLCHAIN_DEFAULT=n
 CONFIG_DEBUG_INFO_DWARF4=n
 CONFIG_DEBUG_INFO_DWARF5=n
 CONFIG_DEBUG_INFO_BTF=n
+CONFIG_WERROR=n
 CONFIG_PANIC_ON_OOPS=y
 CONFIG_PANIC_TIMEOUT=10
 END
@@ -32,6 +33,7 @@ check_tools() {
     deb) needs+=(dpkg-buildpackage:dpkg-dev dh_listpackages:debhelper) ;;
     rpm) needs+=(rpmbuild:rpm) ;;
   esac
+  ! grep -qE '^CONFIG_(KERNEL|MODULE_COMPRESS)_ZSTD=y' base.config || needs+=(zstd:zstd)
   for need in "${needs[@]}"; do
     PATH=$PATH:/usr/sbin:/sbin command -v "${need%:*}" || missing+=("${need#*:}")
   done
