@@ -82,6 +82,7 @@ class KernelRequest:
                 "kernel_build_patches": [p.model_dump(exclude_none=True) for p in self.patches],
                 "kernel_build_cache": str(kernel_cache()),
                 "kernel_build_workspace": scratch,
+                "ansible_remote_tmp": scratch,  # the account may have no home to write in
                 "kernel_build_owner": os.getpid(),
             }
             try:
