@@ -1,6 +1,7 @@
 """Each check's fault, really caused in the virtual lab by a line added to a host's script."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -10,6 +11,7 @@ from support import SMALL, sets, write
 import labctl
 from labctl.bundle import compile as bundles
 from labctl.cli.main import main
+from labctl.instruments import bottleneck
 
 pytestmark = pytest.mark.lab
 
@@ -110,3 +112,34 @@ def test_64_streams_with_large_windows_fill_the_link(tmp_path):
     results = run(tmp_path, SMALL, {}, *wide, "path={rate: 200Mbit, rtt: 30ms}")
     assert list(results.trials.status) == ["ok"], results.trials.reason[0]
     assert results.trials.goodput_bps[0] == pytest.approx(200e6 * 8948 / 9038, rel=0.04)
+
+
+@pytest.mark.parametrize(
+    "flow", ["{from: a, to: b}", "{from: a, to: b, protocol: udp, rate: 30Mbit}"]
+)
+def test_a_bottleneck_that_idles_over_its_queue_is_caught(tmp_path, flow):
+    """Its settings read back as asked, but it rests for a while after every 10 packets."""
+    resting = "tc qdisc change dev labctl0 root netem rate 20Mbit 24 limit 64 slot 7.5ms packets 10"
+    results = run(tmp_path, SMALL, {("emulator", "prepare"): resting}, f"flows=[{flow}]")
+    (trial,) = results.trials.itertuples()
+    assert trial.status == "invalid"
+    assert re.match(
+        r"capacity: .* a queue (9\d|100)% of the time, yet carried (79|8\d)%", trial.reason
+    )
+
+
+def test_a_narrower_link_behind_another_emulator_shows_in_the_round_trip(tmp_path, monkeypatch):
+    """The queue's own counters are left unread, as they are with a delay box."""
+    monkeypatch.setattr(bottleneck, "has_queue", lambda setup: False)
+    narrower = "tc qdisc change dev labctl0 root netem rate 12Mbit 24 limit 64"
+    short = ("duration=3s", "interval=0.5s")
+    sound = run(tmp_path / "sound", SMALL, {}, *short)
+    narrow = run(tmp_path / "narrow", SMALL, {("emulator", "prepare"): narrower}, *short)
+    assert sound.trials.status[0] == "ok"
+    assert re.match(r"capacity: .* carried (59|6\d)% of its 20 Mbit/s", narrow.trials.reason[0])
+
+
+def test_an_iperf_that_does_not_wait_for_its_start_gives_no_number(tmp_path):
+    hasty = "epoch() { moment=$((T0 / 1000000000 - 5)).0; }"
+    (trial,) = run(tmp_path, SMALL, {("client", "go"): hasty}).trials.itertuples()
+    assert (trial.status, "before its start" in trial.reason) == ("failed", True), trial.reason

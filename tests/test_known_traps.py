@@ -44,7 +44,7 @@ def test_a_busy_iperf3_server_is_a_complaint_and_no_rate():
 def test_each_trial_gets_a_new_server_with_a_deadline_and_waits_until_it_listens(script):
     arm = script("server", "arm", "flows.0.tool=iperf3")
     assert re.search(
-        r"start flow0-server \d+ iperf3 -s --one-off.*\nawait flow0-server listening", arm
+        r"start flow0-server \d+ .* iperf3 -s --one-off.*\nawait flow0-server listening", arm
     )
 
 

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
-from support import SMALL, sets, write
+from lab_runs import during, run
+from support import SMALL, write
 
 import labctl
-from labctl.cli.main import main
 
 pytestmark = pytest.mark.lab
 
@@ -25,14 +24,6 @@ flows:
   - {from: a, to: b, size: 1MB, start: 3s}
   - {from: c, to: d, protocol: udp, role: cross, rate: {sine: [2Mbit, 8Mbit], period: 2s}}
 """
-
-
-def run(experiment, *overrides, out="out", exit_code=0):
-    words = ["run", experiment, *sets("repeat=1", *overrides), "-i", "virtual", "--out", out]
-    words += ["--seed", 1]
-    result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
-    assert result.exit_code == exit_code, result.output
-    return labctl.load(out)
 
 
 def packets(results, host, *expression):
@@ -54,10 +45,6 @@ def eventful(tmp_path_factory):
 def sine(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sine")
     return run(write(SINE, folder / "sine.yaml"), out=folder / "out")
-
-
-def during(results, start_s, end_s):
-    return results.intervals.query(f"{start_s - 0.01} < start_s and end_s < {end_s + 0.01}")
 
 
 def test_a_forced_drop_loses_exactly_one_packet_and_halves_renos_window(eventful):

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from labctl.analysis import host_checks, path_checks
+from labctl.analysis import capacity, host_checks, path_checks
+from labctl.analysis.flow import FlowFigures
 from labctl.analysis.measurement import Measurement
 from labctl.instruments.generator import pace
 from labctl.plan.flows import message_bytes
@@ -10,6 +11,7 @@ from labctl.spec.settings import CheckName
 
 _LATE_TOLERANCE, _LATE_SLACK_S, _TRANSFER_SLACK_S = 0.01, 0.02, 0.002
 _UDP_TOLERANCE = 0.05
+_LEAST_ROUND_TRIPS = 2
 
 
 def _algorithm(trial: Measurement) -> Iterator[str]:
@@ -36,8 +38,26 @@ def _link(trial: Measurement) -> Iterator[str]:
     if not trial.received_bytes:
         yield "no data arrived; check the path with labctl doctor"
     for figures in trial.flows:
-        if trial.received_bytes and figures.flow.pace and not figures.received_bytes:
-            yield f"no datagram of flow {figures.flow.index} arrived; check firewalls"
+        flow = figures.flow
+        if figures.received_bytes or not trial.received_bytes or _too_brief(trial, figures):
+            continue
+        if flow.pace:
+            yield f"no datagram of flow {flow.index} arrived; check firewalls"
+        elif not flow.size_bytes:
+            yield f"flow {flow.index} delivered nothing; start it earlier, or lengthen 'duration'"
+
+
+def _too_brief(trial: Measurement, figures: FlowFigures) -> float:
+    """The path's round trip under the earlier flows' load, if a late flow had too few of them."""
+    flow = figures.flow
+    earlier = (
+        each.readings[-1].rtt_s or 0
+        for each in trial.flows
+        if each.flow.via[0] == flow.via[0] and each.flow.start_s < flow.start_s < each.end_s
+    )
+    rtt_s = max(earlier, default=0)
+    is_brief = figures.end_s - flow.start_s < _LEAST_ROUND_TRIPS * rtt_s
+    return rtt_s if is_brief and figures.completion_s is None and flow.role != "cross" else 0
 
 
 def _window(trial: Measurement) -> Iterator[str]:
@@ -48,7 +68,7 @@ def _window(trial: Measurement) -> Iterator[str]:
             (flow.receiver, "rmem_max", figures.receive_buffer),
         ):
             # The kernel grants twice the request, or twice its limit.
-            if flow.window_bytes and buffer < 2 * flow.window_bytes:
+            if buffer < 2 * (flow.grantable_window_bytes or 0):
                 yield (
                     f"net.core.{key} on {host} clamped the window of {flow.window_bytes} bytes "
                     f"to {buffer // 2}; raise it under 'tuning'"
@@ -75,12 +95,19 @@ def _timing(trial: Measurement) -> Iterator[str]:
                 f"flow {flow.index} may have started {skew_s * 1e3:.0f} ms out of step with the "
                 "other hosts, whose clocks are known no better; run labctl nearer to them"
             )
-        for what, host, late_s in (
-            ("started", flow.sender, figures.start_late_s),
-            ("was last sampled", flow.receiver, figures.end_s - duration_s),
+        is_lossy = trial.manifest.trial.setup.links[flow.via[0]].loss and not flow.size_bytes
+        hasten = f"unload {flow.sender}{', or lower the loss' if is_lossy else ''}"
+        for what, late_s, cure in (
+            ("started", figures.start_late_s, hasten),
+            ("was last sampled", figures.end_s - duration_s, f"unload {flow.receiver}"),
         ):
             if late_s > allowed:
-                yield f"flow {flow.index} {what} {late_s * 1e3:.0f} ms late; unload {host}"
+                yield f"flow {flow.index} {what} {late_s * 1e3:.0f} ms late; {cure}"
+        if rtt_s := _too_brief(trial, figures):
+            yield (
+                f"flow {flow.index} ran for less than two round trips of the loaded path "
+                f"({rtt_s * 1e3:.0f} ms each); start it earlier, or lengthen 'duration'"
+            )
 
 
 def _size(trial: Measurement) -> Iterator[str]:
@@ -132,6 +159,7 @@ CHECKS: dict[CheckName, Callable[[Measurement], Iterator[str]]] = {
     "mtu": path_checks.mtu,
     "timing": _timing,
     "line-rate": path_checks.line_rate,
+    "capacity": capacity.capacity,
     "size": _size,
     "udp-rate": _udp_rate,
     "drops": host_checks.drops,

@@ -1,14 +1,14 @@
 """What was measured in a trial, apart from any judgement of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from labctl.analysis.builtin_flow import measure_builtin_flow
 from labctl.analysis.flow import FlowFigures
 from labctl.analysis.iperf_flow import measure_iperf_flow
 from labctl.emulators import netem
-from labctl.instruments import events, ping, sockets, tcpdump
+from labctl.instruments import bottleneck, events, ping, sockets, tcpdump
 from labctl.instruments import host as facts
 from labctl.instruments.usage import Usage, read_usage
 from labctl.plan.trial import Event, Transfer
@@ -60,6 +60,8 @@ class Measurement:
     lost_link: list[str]
     short_of_memory: list[str]
     """Hosts."""
+    queues: dict[int, list[bottleneck.QueueSample]] = field(default_factory=dict)
+    """By path, where its bottleneck was sampled."""
 
     @property
     def tested(self) -> list[FlowFigures]:
@@ -91,6 +93,14 @@ class Measurement:
             if isinstance(path := each.path, Netem):
                 devices += [(path.host, device) for device in (*path.ports, path.bottleneck)]
         return devices
+
+    def stages(self, place: int) -> dict[str, netem.Stage]:
+        """Of a path as the trial began; none unless its emulator is netem."""
+        trial, topology = self.manifest.trial, self.manifest.topology.paths[place]
+        if not isinstance(topology.path, Netem):
+            return {}
+        setup, bare_s = trial.setup.paths[place], topology.bare_rtt_s
+        return netem.stages(topology.path, setup.link, bare_s, setup.events, trial.method)
 
     def idle_rtt_s(self, flow: Transfer) -> float:
         key = (flow.via[0], flow.sender, flow.receiver)
@@ -138,6 +148,7 @@ def measure(folder: TrialFolder, manifest: Manifest) -> Measurement:
             for host in setup.endpoints
             if facts.counter_change(folder.raw(host), "TCPMemoryPressures")
         ],
+        queues=dict(_queues(folder, manifest)),
     )
 
 
@@ -154,7 +165,10 @@ def _flow(
     if not manifest.trial.setup.ping_s:
         return figures
     raw = folder.raw(flow.sender)
-    output = (raw / ping.file_name("load-ping", flow.receiver, flow.via[0])).read_text()
+    file = raw / ping.file_name("load-ping", flow.receiver, flow.via[0])
+    if not (output := file.read_text()):
+        said = _last_line(file.with_name(f"{file.name}.err").read_text(errors="replace"))
+        raise ValueError(f"{file.name} on {flow.sender} is empty{f': {said}' if said else ''}")
     return replace(figures, pings=ping.replies(output, int((raw / "t0").read_text())))
 
 
@@ -175,10 +189,20 @@ def _events(folder: TrialFolder, manifest: Manifest) -> Iterator[EventRecord]:
         for event, link in events.links_after(setup):
             raw, differing = folder.raw(host), []
             if isinstance(topology.path, Netem):
-                stages = netem.stages(topology.path, link, topology.bare_rtt_s, setup.events)
+                bare_s, method = topology.bare_rtt_s, manifest.trial.method
+                stages = netem.stages(topology.path, link, bare_s, setup.events, method)
                 differing = events.differing_devices(raw, event, stages)
             dropped = events.dropped_packets(raw, event) if event.drop else 0
             yield EventRecord(event, host, events.late_s(raw, event), dropped, differing)
+
+
+def _queues(
+    folder: TrialFolder, manifest: Manifest
+) -> Iterator[tuple[int, list[bottleneck.QueueSample]]]:
+    for place, setup in enumerate(manifest.trial.setup.paths):
+        path = manifest.topology.paths[place].path
+        if manifest.trial.method > 1 and isinstance(path, Netem) and bottleneck.has_queue(setup):
+            yield place, bottleneck.read_samples(folder.raw(path.host), path)
 
 
 def _samples(folder: TrialFolder, manifest: Manifest, host: str) -> list[sockets.Sample]:

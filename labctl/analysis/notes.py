@@ -2,26 +2,44 @@
 
 from collections.abc import Iterator
 
+from labctl.analysis import superseded
 from labctl.analysis.measurement import Measurement
+from labctl.plan.feasible import ping_share
 from labctl.spec.topology import Command
 from labctl.store.trial_folder import Manifest
 
 _HEED_TXQUEUELEN = {"pfifo", "pfifo_fast", "bfifo"}
+_NOTABLE_PING_SHARE, _NOTABLE_ROUNDING = 0.02, 0.001
 
 
 def notes(manifest: Manifest, measured: Measurement | None) -> Iterator[str]:
+    yield from dict.fromkeys(superseded.reasons(manifest))
     for setup, topology in zip(manifest.trial.setup.paths, manifest.topology.paths, strict=True):
         link = setup.link
         unverified: list[str] = [*link.unverified]
         unverified += ["events"] if setup.events and isinstance(topology.path, Command) else []
+        path = f"path {link.label}" if link.label else "the path"
         if unverified:
-            path = f"path {link.label}" if link.label else "the path"
             yield f"unverified: {path}'s {', '.join(unverified)}"
+        if (share := ping_share(setup)) > _NOTABLE_PING_SHARE:
+            yield f"the pings took up to {share:.0%} of {path}'s rate"
     if measured:
         for host, steps in measured.skipped.items():
             if steps:
                 yield f"skipped on {host}: {', '.join(steps)}"
         yield from dict.fromkeys(_idle_txqueuelens(measured))
+        yield from _rounded_rates(measured)
+
+
+def _rounded_rates(measured: Measurement) -> Iterator[str]:
+    for place, link in enumerate(measured.manifest.trial.setup.links):
+        queue = measured.stages(place).get("queue")
+        asked_bps, set_bps = link.rate_bps or 0, queue and queue.rate_bps
+        if set_bps and set_bps < asked_bps * (1 - _NOTABLE_ROUNDING):
+            yield (
+                f"the rate was {set_bps / 1e9:.4g} Gbit/s, not {asked_bps / 1e9:.4g}, since Linux "
+                "times a packet in whole nanoseconds; a larger MTU comes closer"
+            )
 
 
 def _idle_txqueuelens(measured: Measurement) -> Iterator[str]:

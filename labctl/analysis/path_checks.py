@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from labctl.analysis.flow import FlowFigures
 from labctl.analysis.measurement import Measurement
 from labctl.emulators import netem
-from labctl.instruments import ping
-from labctl.plan.trial import ETHERNET_FRAMING, TRANSPORT_HEADERS, Setup
+from labctl.plan.trial import ETHERNET_FRAMING, PING_BYTES, TRANSPORT_HEADERS
 from labctl.spec.topology import Netem
 
 _RTT_TOLERANCE, _RTT_SLACK_S = 0.02, 0.0005
 _MOST_BARE_NOISE_S, _LONGEST_LAN_S = 0.002, 0.01
 _LINE_RATE_TOLERANCE, _FULL_SHARE, _VANISHED_SHARE = 0.001, 0.9, 0.9
 _EVENT_SLACK_S = 0.05  # a real host takes some milliseconds for each device
+_UNKNOWN_BURST_S = 0.004  # a tick of the kernels that most shapers run
 
 
 def route(trial: Measurement) -> Iterator[str]:
@@ -34,7 +34,7 @@ def rtt(trial: Measurement) -> Iterator[str]:
             continue
         # `0ms` adds nothing, but cannot stand for a path that is long by itself.
         expected = link.rtt_s or (bare_rtt_s if bare_rtt_s < _LONGEST_LAN_S else 0)
-        bits = (ping.PROBE_BYTES + link.ip_header + ETHERNET_FRAMING) * 8
+        bits = (PING_BYTES + link.ip_header + ETHERNET_FRAMING) * 8
         on_the_wire = sum(bits / rate for rate in (link.rate_bps, link.access_bps) if rate)
         # A short bare path's round trip is mostly its hosts' own, and varies by about as much.
         noise_s = _RTT_SLACK_S + min(bare_rtt_s, _MOST_BARE_NOISE_S)
@@ -115,12 +115,11 @@ def _vanished_delay(trial: Measurement) -> Iterator[str]:
 
 
 def line_rate(trial: Measurement) -> Iterator[str]:
-    paths = trial.manifest.trial.setup.paths
     for places, sharing in _sharing_paths(trial):
         # Each flow alone too, since it may be much shorter than the others.
         for flows in (sharing, *([each] for each in sharing)):
             start_s, end_s = min(f.flow.start_s for f in flows), max(f.end_s for f in flows)
-            ceiling = sum(_payload_bits(paths[place], flows, start_s, end_s) for place in places)
+            ceiling = sum(_payload_bits(trial, place, flows, start_s, end_s) for place in places)
             bits = sum(each.received_bytes for each in flows) * 8
             if bits > ceiling * (1 + _LINE_RATE_TOLERANCE):
                 got, most = (each / (end_s - start_s) / 1e6 for each in (bits, ceiling))
@@ -134,8 +133,8 @@ def line_rate(trial: Measurement) -> Iterator[str]:
 def is_full(trial: Measurement) -> bool:
     """Whether the bottlenecks carried about all that they can."""
     start_s, end_s = min(f.flow.start_s for f in trial.flows), max(f.end_s for f in trial.flows)
-    paths = trial.manifest.trial.setup.paths
-    ceiling = sum(_payload_bits(path, trial.flows, start_s, end_s) for path in paths)
+    places = range(len(trial.manifest.trial.setup.links))
+    ceiling = sum(_payload_bits(trial, place, trial.flows, start_s, end_s) for place in places)
     return sum(each.received_bytes for each in trial.flows) * 8 > ceiling * _FULL_SHARE
 
 
@@ -147,37 +146,50 @@ def _sharing_paths(trial: Measurement) -> Iterator[tuple[list[int], list[FlowFig
 
 def _narrowest_stage(trial: Measurement, place: int) -> tuple[float, str]:
     """Of those that all data must cross, the one that passed the fewest bytes."""
-    setup, topology = trial.manifest.trial.setup.paths[place], trial.manifest.topology.paths[place]
     passed = [(math.inf, "")]
-    if isinstance(path := topology.path, Netem):
+    if isinstance(path := trial.manifest.topology.paths[place].path, Netem):
         sent = trial.qdisc_bytes[path.host]
         passed += [
             (
                 sum(sent.get((device, stage.kind), 0) for device in stage.devices),
                 f"{stage.kind} on {', '.join(stage.devices)} of {path.host}",
             )
-            for name, stage in netem.stages(
-                path, setup.link, topology.bare_rtt_s, setup.events
-            ).items()
+            for name, stage in trial.stages(place).items()
             if name != "back"
         ]
     return min(passed)
 
 
-def _payload_bits(setup: Setup, flows: list[FlowFigures], start_s: float, end_s: float) -> float:
+def _payload_bits(
+    trial: Measurement, place: int, flows: list[FlowFigures], start_s: float, end_s: float
+) -> float:
     """The most that one path can carry in that time."""
+    setup = trial.manifest.trial.setup.paths[place]
     link = setup.link
     if link.rate_bps is None:
         return math.inf
     size = max((used for each in flows for used in each.path_mtus), default=link.packet_bytes)
     headers = link.ip_header + min(TRANSPORT_HEADERS[each.flow.protocol] for each in flows)
-    bits, rate_bps, since_s = 0.0, link.rate_bps, start_s
+    queue = trial.stages(place).get("queue")
+    # Only tbf is known to give its waiting packets a new rate.
+    stale_packets = 0 if queue and queue.kind == "tbf" else link.buffer_packets or 0
+    rate_bps, since_s = link.rate_bps, start_s
+    bits = _burst_bits(trial, place, rate_bps)
     for event in setup.events:
         if event.rate_bps and event.at_s < end_s:
             at_s = max(event.at_s, start_s)
-            # A change may be a little late, and what is queued by then leaves at the old rate.
+            # A change may be a little late, and refills the shaper's bucket.
             bits += rate_bps * (at_s - since_s) + max(0, rate_bps - event.rate_bps) * _EVENT_SLACK_S
-            bits += (link.buffer_packets or 0) * (size + ETHERNET_FRAMING) * 8
+            bits += stale_packets * (size + ETHERNET_FRAMING) * 8
+            bits += _burst_bits(trial, place, event.rate_bps)
             rate_bps, since_s = event.rate_bps, at_s
     bits += rate_bps * (end_s - since_s)
     return bits * (size - headers) / (size + ETHERNET_FRAMING)
+
+
+def _burst_bits(trial: Measurement, place: int, rate_bps: int) -> float:
+    """What the path's shaper may let through at once, after a pause."""
+    link, queue = trial.manifest.trial.setup.links[place], trial.stages(place).get("queue")
+    if queue:
+        return netem.burst_bytes(link, rate_bps) * 8 if queue.kind == "tbf" else 0
+    return rate_bps * _UNKNOWN_BURST_S + 2 * (link.packet_bytes + ETHERNET_FRAMING) * 8

@@ -5,14 +5,15 @@ import shutil
 from pathlib import Path
 
 from labctl.bundle.phases import phase_commands
-from labctl.instruments import builtin, sockets
-from labctl.plan.trial import Trial
+from labctl.instruments import builtin, ping, sockets
+from labctl.instruments.traffic import GENERATORS
+from labctl.plan.opening import opening_times
+from labctl.plan.trial import METHOD, Trial
 from labctl.spec.topology import Topology
 from labctl.store.trial_folder import PHASES, Manifest, TrialFolder
 
 LIBRARY = Path(__file__).with_name("lib.sh")
 _PHASE_TIMEOUT_S = 60
-_PROBE_TIMEOUT_PER_RECEIVER_S = 80
 
 _SCRIPT = """\
 #!/bin/bash
@@ -28,10 +29,13 @@ begin {phase}
 def write_bundle(folder: TrialFolder, trial: Trial, topology: Topology, testbed: str) -> Manifest:
     links = [a.at_mtu(b.mtu) for a, b in zip(trial.setup.links, topology.paths, strict=True)]
     setup = trial.setup.model_copy(update={"link": links[0], "other_links": links[1:]})
-    trial = trial.model_copy(update={"setup": setup})
+    rtts_s = [path.idle_rtt_s(link.rtt_s) for link, path in zip(links, topology.paths, strict=True)]
+    opens_s = opening_times(setup, rtts_s)
+    trial = trial.model_copy(update={"setup": setup, "method": METHOD, "opens_s": opens_s})
     timeouts = dict.fromkeys(PHASES, _PHASE_TIMEOUT_S)
-    timeouts["probe"] += _PROBE_TIMEOUT_PER_RECEIVER_S * sum(len(p.receivers) for p in setup.paths)
-    timeouts["go"] += math.ceil(trial.setup.duration_s)
+    for path, rtt_s in zip(setup.paths, rtts_s, strict=True):
+        timeouts["probe"] += len(path.receivers) * ping.longest_probe_s(path.link, rtt_s)
+    timeouts["go"] += math.ceil(trial.lead_s + setup.duration_s)
     manifest = Manifest(testbed=testbed, trial=trial, topology=topology, timeouts_s=timeouts)
     folder.write_manifest(manifest)
     for host in manifest.hosts:
@@ -41,8 +45,10 @@ def write_bundle(folder: TrialFolder, trial: Trial, topology: Topology, testbed:
             (folder.host(host) / builtin.FOLDER.name).mkdir()
             for file in builtin.FOLDER.glob("*.py"):
                 shutil.copyfile(file, folder.host(host) / builtin.FOLDER.name / file.name)
-        if sockets.sampled_ports(setup, host):
-            shutil.copyfile(sockets.PROGRAM, folder.host(host) / sockets.PROGRAM.name)
+        for flow in setup.flows:
+            if flow.tool != "builtin" and host in (flow.sender, flow.receiver):
+                for program in (sockets.PROGRAM, *GENERATORS[flow.tool].OWN_PROGRAMS):
+                    shutil.copyfile(program, folder.host(host) / program.name)
         for phase, lines in phase_commands(manifest, host).items():
             script = folder.host(host) / f"{phase}.sh"
             heading = _SCRIPT.format(number=trial.number, host=host, phase=phase)

@@ -9,14 +9,13 @@ from labctl.plan.trial import Setup, Transfer
 from labctl.spec.topology import Topology
 from labctl.store.trial_folder import Manifest
 
-# How long a client may go on draining its send buffer once it has stopped writing.
-_DRAIN_S = 0.5
 _SAMPLER_SLACK_S = 30
 
 
 class Endpoint:
     def __init__(self, manifest: Manifest, host: str) -> None:
         self.name, self.setup, self.topology = host, manifest.trial.setup, manifest.topology
+        self.trial = manifest.trial
         paths = zip(self.setup.paths, self.topology.paths, strict=True)
         self.paths = {place: path for place, path in enumerate(paths) if host in path[0].endpoints}
         ends = [topology.hosts[host] for _, topology in self.paths.values()]
@@ -68,23 +67,21 @@ class Endpoint:
         lines = []
         for place, (setup, topology) in self.paths.items():
             for receiver in (to for sender, to in setup.pairs if sender == self.name):
-                lines += ping.probe(setup.link, receiver, topology.hosts[receiver].address, place)
+                rtt_s, end = topology.idle_rtt_s(setup.link.rtt_s), topology.hosts[receiver]
+                lines += ping.probe(setup.link, rtt_s, receiver, end.address, place)
         return lines + facts.flush(self.setup.link.ipv6)
 
     def arm(self) -> list[str]:
         lines = []
         for flow in self.servers:
-            server = GENERATORS[flow.tool].server(flow, self._address(flow, self.name))
+            rtt_s = self._rtt_at_start(flow)
+            server = GENERATORS[flow.tool].server(flow, self._address(flow, self.name), rtt_s)
             lines.append(self._start(server_file(flow), *self.pinned, *server))
         for name, flow in self.generated.items():
-            end = builtin.launch(self.setup, self.topology, flow, self.name)
+            end = builtin.launch(self.trial, self.topology, flow, self.name)
             lines.append(self._start(name, *self.pinned, *end))
-        for name, flow in self.pings.items():
-            address = self._address(flow, flow.receiver)
-            lines.append(self._start(name, *ping.under_load(address, self.setup.ping_s or 0)))
         lines += [command("await", server_file(f), "listening", f.port) for f in self.servers]
         lines += [command("await", n, "has_said", n, builtin.READY) for n in self.generated]
-        lines += [command("await", name, "test", "-s", f"raw/{name}") for name in self.pings]
         if self.captures:
             lines += tcpdump.arm(self.setup, self.interfaces, self.lifetime_s)
         return lines
@@ -93,21 +90,26 @@ class Endpoint:
         """All in the background."""
         lines = [f"{command('await_end', name)} &" for name in self.generated]
         if self.clients or self.servers:
-            deadline = self.setup.duration_s + _SAMPLER_SLACK_S
+            deadline = self.trial.lead_s + self.setup.duration_s + _SAMPLER_SLACK_S
             lines.append(sockets.go(self.setup, self.name, deadline))
         for flow in self.clients:
-            tool, seconds = GENERATORS[flow.tool], self.setup.duration_s - flow.start_s
-            source, target = (self._address(flow, host) for host in (self.name, flow.receiver))
-            client = tool.client(flow, source, target, seconds)
-            # Connecting takes round trips, which the tool does not count as sending time.
-            rtt_s = self.setup.links[flow.via[0]].rtt_s or 0
-            deadline = tool.sending_time(seconds) + _DRAIN_S + 8 * rtt_s
-            offset_ns = round(flow.start_s * 1e9)
-            lines.append(
-                command("start_at", offset_ns, client_file(flow), deadline, *self.pinned, *client)
-                + " &"
-            )
+            lines += self._client(flow)
+        for name, flow in self.pings.items():
+            pinging = ping.under_load(self._address(flow, flow.receiver), self.setup.ping_s or 0)
+            lines.append(f"(wait_until 0 && {self._start(name, *pinging)}) &")
         return lines
+
+    def _client(self, flow: Transfer) -> list[str]:
+        tool, seconds = GENERATORS[flow.tool], self.setup.duration_s - flow.start_s
+        source, target = (self._address(flow, host) for host in (self.name, flow.receiver))
+        opens_s = self.trial.opens_s[flow.index]
+        deadline = self.setup.duration_s - opens_s + tool.LINGER_S
+        launch = command("start_at", round(opens_s * 1e9), client_file(flow), deadline)
+        pinned = f"{command(*self.pinned)} " if self.pinned else ""
+        return [
+            command("epoch", round(flow.start_s * 1e9)),
+            f"{launch} {pinned}{tool.client(flow, source, target, seconds)} &",
+        ]
 
     def collect(self) -> list[str]:
         lines = [GENERATORS[flow.tool].stop(flow, server_file(flow)) for flow in self.servers]
@@ -121,3 +123,7 @@ class Endpoint:
 
     def _address(self, flow: Transfer, host: str) -> str:
         return self.topology.paths[flow.via[0]].hosts[host].address
+
+    def _rtt_at_start(self, flow: Transfer) -> float:
+        setup, topology = self.paths[flow.via[0]]
+        return topology.idle_rtt_s(setup.link_at(flow.start_s).rtt_s)

@@ -269,6 +269,25 @@ record_usage() {
   printf '%s\n' "${devices[@]}" "${cpus[@]/#intr */}" "$now" >"raw/$1"
 }
 
+# Usage: sample_queue DEVICE OFFSET_NS...; its qdiscs' counters at those times, by one tc.
+sample_queue() {
+  local device=$1 offset now
+  shift
+  for offset; do
+    wait_until "$offset"
+    echo "qdisc show dev $device"
+    read_clock
+    echo $((now - T0 / 1000)) >&3
+  done 3>"raw/queue-$device.times" | tc -s -batch - >"raw/queue-$device"
+}
+
+# Usage: epoch OFFSET_NS; sets $moment to that time, in seconds since 1970.
+epoch() {
+  local micros=$(((T0 + $1) / 1000))
+  # shellcheck disable=SC2034 # the trial's scripts read it
+  printf -v moment '%d.%06d' $((micros / 1000000)) $((micros % 1000000))
+}
+
 # Usage: start_at OFFSET_NS NAME SECONDS COMMAND...; waits for its time, then for the command.
 start_at() {
   wait_until "$1"

@@ -3,12 +3,12 @@
 from labctl.bundle.endpoint import Endpoint
 from labctl.emulators import command as by_command
 from labctl.emulators import netem
-from labctl.instruments import events, usage
+from labctl.instruments import bottleneck, events, usage
 from labctl.instruments import host as facts
 from labctl.spec.topology import Command, Netem
 from labctl.store.trial_folder import PHASES, Manifest
 
-_TAKE_T0 = "T0=${1:?give the start in nanoseconds since 1970, such as $(date -d +2sec +%s%N)}"
+_GIVEN_TIME = "${1:?give the start in nanoseconds since 1970, such as $(date -d +2sec +%s%N)}"
 _RECORD_T0 = 'echo "$T0" >raw/t0'
 
 
@@ -30,6 +30,7 @@ def phase_commands(manifest: Manifest, host: str) -> dict[str, list[str]]:
         path, bare_rtt_s = topology.path, topology.bare_rtt_s
         if host == path.host and isinstance(path, Netem):
             commands["prepare"] += netem.prepare(path, setup.link, bare_rtt_s, setup.events)
+            commands["go"] += bottleneck.go(setup, path)
             watched += path.ports
         if host == path.host and isinstance(path, Command):
             commands["prepare"] += by_command.prepare(path, setup.link, bare_rtt_s)
@@ -44,6 +45,8 @@ def phase_commands(manifest: Manifest, host: str) -> dict[str, list[str]]:
         commands["collect"] += facts.counters("after", watched) + facts.collect()
         timeline += usage.steps(manifest.trial.setup)
     if timeline:
-        commands["go"] = [_TAKE_T0, _RECORD_T0, *commands["go"], *events.go(timeline), "wait"]
+        # Connections open from the given time, and the trial starts when all have had theirs.
+        take_t0 = f"T0=$(({_GIVEN_TIME} + {round(manifest.trial.lead_s * 1e9)}))"
+        commands["go"] = [take_t0, _RECORD_T0, *commands["go"], *events.go(timeline), "wait"]
     commands["restore"] = ["run_journal"]
     return commands

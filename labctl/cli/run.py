@@ -106,7 +106,8 @@ def command(
             warn(f"The run keeps its seed, {seed}, and not the file's, {written.heading.seed}.")
     site = site_for(inventory, reboot)
     require_usable(scheduler, site)
-    plan = make_plan(written, inventory, seed, site.review)
+    # A run that an earlier labctl accepted must resume, even if some of its cells cannot work.
+    plan = make_plan(written, inventory, seed, site.review, only_feasible=not earlier)
     with ExitStack() as locks:
         if earlier:
             earlier = earlier if dry_run else locks.enter_context(earlier.writing())

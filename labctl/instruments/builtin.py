@@ -5,7 +5,8 @@ from pathlib import Path
 
 from labctl.instruments import generator, sample_sockets
 from labctl.plan.flows import message_bytes
-from labctl.plan.trial import Setup, Transfer
+from labctl.plan.opening import handshake_gap_s
+from labctl.plan.trial import Setup, Transfer, Trial
 from labctl.spec.topology import Topology
 
 PROGRAM = "python3"
@@ -21,14 +22,17 @@ class Output:
     end: Facts
 
 
-def launch(setup: Setup, topology: Topology, flow: Transfer, host: str) -> list[str]:
+def launch(trial: Trial, topology: Topology, flow: Transfer, host: str) -> list[str]:
     """The command for `host`'s end of the flow."""
+    setup = trial.setup
     sends, paths = host == flow.sender, [topology.paths[place] for place in flow.via]
     job = {
         "protocol": flow.protocol,
         "local": ",".join(path.hosts[host].address for path in paths),
         "peer": paths[0].hosts[flow.receiver if sends else flow.sender].address,
         "port": flow.port,
+        "opens": trial.opens_s[flow.index],
+        "gap": handshake_gap_s(setup.links[flow.via[0]]),
         "start": flow.start_s,
         "duration": setup.duration_s,
         "interval": setup.interval_s,

@@ -17,10 +17,8 @@ _PRINTED_PRECISION, _PRINTED_SLACK_S = 0.01, 60e-6
 
 
 def links_after(setup: Setup) -> Iterator[tuple[Event, Link]]:
-    link = setup.link
-    for event in setup.events:
-        link = link.after(event)
-        yield event, link
+    links = (link for _, link in setup.links_over_time[1:])
+    return zip(setup.events, links, strict=True)
 
 
 def steps(setup: Setup, topology: Topology) -> list[Step]:
@@ -65,7 +63,7 @@ def dropped_packets(raw: Path, event: Event) -> int:
 def differing_devices(raw: Path, event: Event, stages: dict[str, netem.Stage]) -> list[str]:
     """Those whose qdisc, read back after the event, was not as it should be."""
     text = (raw / file_name(event)).read_text()
-    found = re.findall(r"^qdisc (\S+) \S+ dev (\S+) root (.*)", text, re.M)
+    found = re.findall(r"^qdisc (\S+) \S+ dev (\S+) (.*)", text, re.M)
     shown = {(device, kind): options for kind, device, options in found}
     return [
         device

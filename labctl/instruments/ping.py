@@ -2,24 +2,30 @@
 
 import math
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from labctl.emulators.shell import command
-from labctl.plan.trial import Link
+from labctl.plan.trial import PING_BYTES, Link
 
-PROBE_BYTES = 64
-"""Without the IP header."""
 _ICMP_HEADER = 8
 _SWITCH_PORT_WAKING_S = 40  # spanning tree, after a link has dropped for a new MTU
+_CHANCE_OF_NO_REPLY, _MOST_TRIES = 1e-6, 2000
 
 
-def once(address: str, patience_s: int, *options: str | int) -> str:
+class _Pacing(NamedTuple):
+    interval_s: float
+    patience_s: int
+
+
+def once(address: str, patience_s: int, *options: str | int, interval_s: float = 0.2) -> str:
     # With -w, ping goes on until a reply is in, so random loss does not spoil it.
-    return command("ping", "-n", "-c", 1, "-i", 0.2, "-w", patience_s, *options, address)
+    return command("ping", "-n", "-c", 1, "-i", interval_s, "-w", patience_s, *options, address)
 
 
-def full_size(address: str, mtu: int, patience_s: int) -> str:
-    ip_header = 40 if ":" in address else 20
-    return once(address, patience_s, "-Mdo", "-s", mtu - ip_header - _ICMP_HEADER)
+def full_size(address: str, mtu: int, patience_s: int, interval_s: float = 0.2) -> str:
+    payload = mtu - (40 if ":" in address else 20) - _ICMP_HEADER
+    return once(address, patience_s, "-Mdo", "-s", payload, interval_s=interval_s)
 
 
 def file_name(kind: str, receiver: str, place: int) -> str:
@@ -27,17 +33,36 @@ def file_name(kind: str, receiver: str, place: int) -> str:
     return f"{kind}-{receiver}@{place}" if place else f"{kind}-{receiver}"
 
 
-def probe(link: Link, receiver: str, address: str, place: int) -> list[str]:
-    patience_s = min(10, math.ceil((3 + 2 * (link.rtt_s or 0)) / (1 - (link.loss or 0))))
+def probe(link: Link, rtt_s: float, receiver: str, address: str, place: int) -> list[str]:
+    small, large = _pacings(link, rtt_s)
     complaint = command("fail", f"no reply from {receiver} at {address}; check the test network")
     kinds = ("route", "mtu", "ping")
     route, mtu, rtt = (command(f"raw/{file_name(kind, receiver, place)}") for kind in kinds)
+    waking, timed = (
+        once(address, patience_s, interval_s=small.interval_s)
+        for patience_s in (_SWITCH_PORT_WAKING_S + small.patience_s, small.patience_s)
+    )
+    whole = full_size(address, link.packet_bytes, large.patience_s, large.interval_s)
     return [
         f"{command('ip', 'route', 'get', address)} >{route}",
-        f"{once(address, _SWITCH_PORT_WAKING_S)} >/dev/null || {complaint}",
-        f"{full_size(address, link.packet_bytes, patience_s)} &>{mtu} || true",
-        f"for _ in 1 2 3; do {once(address, patience_s)} || {complaint}; done >{rtt}",
+        f"{waking} >/dev/null || {complaint}",
+        f"{whole} &>{mtu} || true",
+        f"for _ in 1 2 3; do {timed} || {complaint}; done >{rtt}",
     ]
+
+
+def longest_probe_s(link: Link, rtt_s: float) -> int:
+    small, large = _pacings(link, rtt_s)
+    return _SWITCH_PORT_WAKING_S + 4 * small.patience_s + large.patience_s
+
+
+def _pacings(link: Link, rtt_s: float) -> Iterator[_Pacing]:
+    """For small pings and full-size ones. Each waits for the last, so that none queues."""
+    tries = math.ceil(math.log(_CHANCE_OF_NO_REPLY, link.loss)) if link.loss else 1
+    for packet_bytes in (PING_BYTES + link.ip_header, link.packet_bytes):
+        # Out and back, through the sender's link and the bottleneck.
+        interval_s = round(max(0.2, 1.1 * rtt_s + 4 * link.wire_s(packet_bytes)), 3)
+        yield _Pacing(interval_s, math.ceil(3 + interval_s * min(tries + 1, _MOST_TRIES)))
 
 
 def under_load(address: str, interval_s: float) -> list[str | float]:

@@ -1,6 +1,9 @@
 """Prints the kernel's counters of a trial's TCP sockets as CSV, at fixed times.
 
-Usage: sample_sockets.py T0_NS DURATION INTERVAL IP_VERSION PORT...
+Usage: sample_sockets.py T0_NS DURATION INTERVAL IP_VERSION PORT[,START,STREAMS]...
+
+For a port with a start, it also looks shortly before that time, and then often until all the
+streams are sending, and writes what it saw to raw/starts.csv.
 
 It runs on the hosts, so it needs only the standard library of Python 3.6.
 """
@@ -15,12 +18,16 @@ COLUMNS = (
     "tick,time_s,local_port,peer,peer_port,algorithm,send_buffer,receive_buffer,"
     "mss,path_mtu,rtt_us,ssthresh,cwnd,retransmissions,bytes_acked,bytes_received"
 )
+STARTS_FILE, STARTS_COLUMNS = "raw/starts.csv", "port,time_s,sending,retransmissions,setup_bytes"
+AHEAD_S, FINEST_STEP_S = 0.05, 0.002
+SYN_BYTES, MOST_SETUP_BYTES = 1, 1024
 NETLINK_SOCK_DIAG, SOCK_DIAG_BY_FAMILY, REQUEST_DUMP = 4, 20, 0x301
 NLMSG_ERROR, NLMSG_DONE = 2, 3
 INFO, CONG, SKMEMINFO = 2, 4, 7
 ESTABLISHED = 1
 HEADER = struct.Struct("=IHHII")
 ENDS = struct.Struct("!4xHH16x16s32x")  # struct inet_diag_msg
+UNACKNOWLEDGED = struct.Struct("=60xI")  # its idiag_wqueue
 TCP_INFO = struct.Struct("=16xI40xI4xI4xII16xI16xQQ")
 
 
@@ -42,12 +49,17 @@ def dump(link: socket.socket, family: int) -> "list[bytes]":
             data = data[(length + 3) & ~3 :]
 
 
-def describe(message: bytes) -> "tuple[object, ...]":
-    local_port, peer_port, peer = ENDS.unpack_from(message)
+def attributes_of(message: bytes) -> "dict[int, bytes]":
     attributes, data = {}, message[ENDS.size :]
     while data:
         length, kind = struct.unpack_from("=HH", data)
         attributes[kind], data = data[4:length], data[(length + 3) & ~3 :]
+    return attributes
+
+
+def describe(message: bytes) -> "tuple[object, ...]":
+    local_port, peer_port, peer = ENDS.unpack_from(message)
+    attributes = attributes_of(message)
     receive_buffer, send_buffer = struct.unpack_from("=4xI4xI", attributes[SKMEMINFO])
     algorithm = attributes[CONG].rstrip(b"\0").decode()
     family = message[0]
@@ -66,21 +78,55 @@ def sleep_until(due: float) -> None:
         time.sleep(max(0, due - early - time.monotonic()))
 
 
+class Start:
+    """One flow's, which is watched until it has happened."""
+
+    def __init__(self, word: str) -> None:
+        port, due, streams = word.split(",")
+        self.port, self.due, self.streams = int(port), float(due), int(streams)
+        self.next_look = self.due - AHEAD_S
+
+    def look(self, messages: "list[bytes]", now: float) -> str:
+        written, resent = [], 0
+        for message in messages:
+            if ENDS.unpack_from(message)[1] == self.port:
+                *_, retransmissions, acked, _ = TCP_INFO.unpack_from(attributes_of(message)[INFO])
+                written.append(acked - SYN_BYTES + UNACKNOWLEDGED.unpack_from(message)[0])
+                resent += retransmissions
+        sending = sum(count > MOST_SETUP_BYTES for count in written)
+        late = max(0, now - self.due)
+        self.next_look = self.due + late + max(FINEST_STEP_S, late / 16)
+        if sending >= self.streams:
+            self.next_look = math.inf
+        return f"{self.port},{now:.6f},{sending},{resent},{min(written, default=0)}"
+
+
 def main() -> None:
     start_ns, duration, interval = map(float, sys.argv[1:4])
     family = socket.AF_INET6 if sys.argv[4] == "6" else socket.AF_INET
-    ports = set(map(int, sys.argv[5:]))
-    start = time.monotonic() + start_ns / 1e9 - time.time()  # the wall clock may be stepped
+    ports = {int(word.split(",")[0]) for word in sys.argv[5:]}
+    starts, seen = [Start(word) for word in sys.argv[5:] if "," in word], [STARTS_COLUMNS]
+    zero = time.monotonic() + start_ns / 1e9 - time.time()  # the wall clock may be stepped
     link = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_SOCK_DIAG)
+
+    def sample_at(due: float) -> "tuple[list[bytes], float]":
+        sleep_until(zero + due)
+        # The time is taken after the counters, so that a delay can never inflate a rate.
+        return dump(link, family), time.monotonic() - zero
+
     print(COLUMNS)
     for tick in range(1, tick_count(duration, interval) + 1):
-        sleep_until(start + min(tick * interval, duration))
-        messages = dump(link, family)
-        # Taken after the counters, so that a delay can never inflate a rate.
-        when = (tick, f"{time.monotonic() - start:.6f}")
+        due = min(tick * interval, duration)
+        while any(start.next_look < due for start in starts):
+            messages, now = sample_at(min(start.next_look for start in starts))
+            seen += [start.look(messages, now) for start in starts if start.next_look <= now + 1e-6]
+        messages, now = sample_at(due)
         rows = [describe(each) for each in messages if ports & set(ENDS.unpack_from(each)[:2])]
         for row in rows or [()]:
-            print(",".join(map(str, when + row)))
+            print(",".join(map(str, (tick, f"{now:.6f}", *row))))
+    if starts:
+        with open(STARTS_FILE, "w") as file:  # noqa: PTH123 (pathlib is slow to import)
+            print(*seen, sep="\n", file=file)
 
 
 if __name__ == "__main__":

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from labctl.emulators.shell import command
 from labctl.instruments import sample_sockets
-from labctl.plan.trial import Setup
+from labctl.plan.trial import Setup, Transfer
 
 PROGRAM = Path(sample_sockets.__file__)
 OUTPUT = "sockets.csv"
+STARTS = Path(sample_sockets.STARTS_FILE).name
 
 
 class Socket(NamedTuple):
@@ -36,6 +37,16 @@ class Sample:
     sockets: list[Socket] = field(default_factory=list)
 
 
+class Look(NamedTuple):
+    """At a flow's streams, around its start."""
+
+    time_s: float
+    sending: int
+    retransmissions: int
+    setup_bytes: int
+    """The least that any has written."""
+
+
 def sampled_ports(setup: Setup, host: str) -> list[int]:
     """The built-in generator samples its own sockets."""
     flows = (flow for flow in setup.flows if flow.tool != "builtin")
@@ -43,7 +54,9 @@ def sampled_ports(setup: Setup, host: str) -> list[int]:
 
 
 def go(setup: Setup, host: str, deadline_s: float) -> str:
-    ports, version = sampled_ports(setup, host), 6 if setup.link.ipv6 else 4
+    starts = {f.port: f"{f.port},{f.start_s},{f.streams}" for f in setup.flows if f.sender == host}
+    ports = [starts.get(port, port) for port in sampled_ports(setup, host)]
+    version = 6 if setup.link.ipv6 else 4
     launch = command("start", OUTPUT, deadline_s, "python3", "-I", "-S", PROGRAM.name)
     return f'{launch} "$T0" {command(setup.duration_s, setup.interval_s, version, *ports)}'
 
@@ -61,3 +74,15 @@ def read_samples(raw: Path, setup: Setup) -> list[Sample]:
     if len(samples) != expected or not text.endswith("\n"):
         raise ValueError(f"{OUTPUT} ends after {len(samples)} of {expected} samples")
     return list(samples.values())
+
+
+def read_start(raw: Path, flow: Transfer) -> list[Look]:
+    with (raw / STARTS).open() as file:
+        looks = [
+            Look(float(row["time_s"]), *(int(row[name]) for name in Look._fields[1:]))
+            for row in csv.DictReader(file)
+            if int(row["port"]) == flow.port
+        ]
+    if not looks:
+        raise ValueError(f"{STARTS} has nothing of flow {flow.index}")
+    return looks

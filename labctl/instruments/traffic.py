@@ -10,14 +10,20 @@ from labctl.spec.settings import Tool
 
 class Generator(Protocol):
     PROGRAM: str
+    OWN_PROGRAMS: tuple[Path, ...]
+    """Those of labctl's that its commands need on the hosts."""
+    LINGER_S: float
+    """How long after the trial's end its client is stopped."""
+    SETUP_BYTES: int
+    """What each stream is known to carry before its data."""
 
-    def server(self, flow: Transfer, address: str) -> list[str | int]: ...
+    def server(self, flow: Transfer, address: str, rtt_s: float) -> list[str | int | float]: ...
 
-    def client(self, flow: Transfer, source: str, address: str, seconds: float) -> list[str | int]:
-        """Must keep sending for longer than `seconds`: a closed socket has no counters."""
+    def client(self, flow: Transfer, source: str, address: str, seconds: float) -> str:
+        """Shell that opens the streams, and sends from the flow's start, which is in $moment.
 
-    def sending_time(self, seconds: float) -> float:
-        """How long that client sends."""
+        It must send for longer than `seconds`: a closed socket has no counters.
+        """
 
     def stop(self, flow: Transfer, name: str) -> str:
         """The shell that ends its server."""
@@ -25,8 +31,11 @@ class Generator(Protocol):
     def data_ports(self, client_output: Path) -> set[int] | None:
         """The sender's ports that carry data; None if every connection does."""
 
-    def own_rate(self, server_output: Path, streams: int) -> float | None:
-        """The tool's own summary at the receiver, in bit/s, if it covers every stream."""
+    def own_rate(self, server_output: Path, streams: int, waited_s: float = 0) -> float | None:
+        """The tool's own summary at the receiver, in bit/s, if it covers every stream.
+
+        `waited_s` is how long before the flow's start its client was launched.
+        """
 
     def complaint(self, output: Path) -> str:
         """What the tool said was wrong."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from labctl.errors import InputError
+from labctl.plan.feasible import require_feasible
 from labctl.plan.paths import PathMatcher
 from labctl.plan.resolve import axis_values, resolve
 from labctl.plan.trial import AxisValue, Setup, Trial
@@ -100,7 +101,11 @@ class Plan:
 
 
 def make_plan(
-    experiment: Experiment, inventory: Inventory, seed: int | None, review: Review
+    experiment: Experiment,
+    inventory: Inventory,
+    seed: int | None,
+    review: Review,
+    only_feasible: bool = True,
 ) -> Plan:
     seed = experiment.heading.seed if seed is None else seed
     plan = Plan(experiment, secrets.randbelow(10**9) if seed is None else seed)
@@ -113,6 +118,8 @@ def make_plan(
             raise cell.origin("repeat").error(f"at least {too_many(most_trials)}")
         setup = resolve(cell, emulated, plan.recipes)
         review(cell, setup)
+        if only_feasible:
+            require_feasible(cell, setup)
         for flow in setup.flows:
             if flow.kernel_algorithm and flow.kernel_algorithm not in plan.algorithms:
                 origin = cell.origin("flows", flow.index, "algorithm")

@@ -10,9 +10,14 @@ from labctl.spec.validation import Model
 ETHERNET_FRAMING = 38
 """Bytes that a packet costs on the wire beyond its MTU: header, FCS, preamble and gap."""
 DEFAULT_MTU = 1500
+PING_BYTES = 64
+"""Without the IP header."""
 FIRST_PORT = 5601
 TRANSPORT_HEADERS: dict[Protocol, int] = {"tcp": 20, "udp": 8, "sctp": 28}
 """The least that a packet of data has."""
+METHOD = 2
+"""How trials are made now. Method 1 opened streams at their start, sampled no queue, changed a
+rate for later packets only, and in the virtual lab kept CoDel from acting."""
 
 AxisValue = int | float | str
 _FIELDS: dict[Property, str] = {
@@ -49,6 +54,11 @@ class Link(Model):
     @property
     def ip_header(self) -> int:
         return 40 if self.ipv6 else 20
+
+    def wire_s(self, packet_bytes: int) -> float:
+        """How long a packet takes to pass the slower of the bottleneck and the sender's link."""
+        rates = [rate for rate in (self.rate_bps, self.access_bps) if rate]
+        return (packet_bytes + ETHERNET_FRAMING) * 8 / min(rates) if rates else 0.0
 
     def after(self, event: "Event") -> "Link":
         changes = event.model_dump(include={"rate_bps", "rtt_s", "loss"}, exclude_none=True)
@@ -125,6 +135,11 @@ class Transfer(Model):
         return self.size_bytes and self.size_bytes * self.count
 
     @property
+    def grantable_window_bytes(self) -> int | None:
+        """The kernel keeps twice the window in 31 bits, so 1G loses its last byte."""
+        return self.window_bytes and min(self.window_bytes, 2**30 - 1)
+
+    @property
     def port(self) -> int:
         return FIRST_PORT + self.index
 
@@ -180,6 +195,18 @@ class Setup(Model):
         ]
 
     @property
+    def links_over_time(self) -> list[tuple[float, Link]]:
+        """Of one path: the link from the trial's start, and from each event."""
+        states = [(0.0, self.link)]
+        for event in self.events:
+            states.append((event.at_s, states[-1][1].after(event)))
+        return states
+
+    def link_at(self, time_s: float) -> Link:
+        """Of one path."""
+        return [link for since_s, link in self.links_over_time if since_s <= max(time_s, 0)][-1]
+
+    @property
     def pairs(self) -> list[tuple[str, str]]:
         """Senders and their receivers."""
         return list(dict.fromkeys((flow.sender, flow.receiver) for flow in self.flows))
@@ -211,3 +238,15 @@ class Trial(Model):
     """The same, as it stands in tables."""
     capture: bool
     setup: Setup
+    method: int = 1
+    opens_s: list[float] = []
+    """When each flow begins to open its connections, from the trial's start."""
+
+    @property
+    def lead_s(self) -> float:
+        return lead_s(self.opens_s)
+
+
+def lead_s(opens_s: list[float]) -> float:
+    """How long before a trial's start its first connection is opened."""
+    return max(0.0, -min(opens_s, default=0.0))

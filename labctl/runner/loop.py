@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from labctl.analysis.cached import analysed
+from labctl.analysis.superseded import RUN_AGAIN
 from labctl.analysis.tables import DerivedTables
 from labctl.errors import InputError
 from labctl.plan.blocks import Block
@@ -61,6 +62,16 @@ class Run:
             else:
                 self._ledger.add(result)
         self._bar.say(f"Trials already done: {len(self.results)}.")
+        self._warn_of_mixing()
+
+    def _warn_of_mixing(self) -> None:
+        notes = (str(result.row["notes"]).split(" | ") for result in self.results.values())
+        reasons = [note for each in notes for note in each if note.startswith(RUN_AGAIN)]
+        if reasons and any(self._ledger.rounds(self._plan.cells)):
+            self._bar.say(
+                "Warning: resuming mixes trials of two methods in one table, since"
+                f"{reasons[0].removeprefix(f'{RUN_AGAIN}:')}. For one method, give a new --out."
+            )
 
     def execute(self, create_folder: Callable[[], RunFolder]) -> bool:
         """Returns whether the run is complete. The folder is made once the checks have passed.

@@ -7,8 +7,9 @@ from labctl.emulators import command, manual
 from labctl.errors import InputError, LabctlError
 from labctl.plan.blocks import Block, Kernels, make_blocks
 from labctl.plan.estimate import traffic_s
+from labctl.plan.opening import opening_times
 from labctl.plan.plan import Plan, PlannedCell
-from labctl.plan.trial import Setup, Trial
+from labctl.plan.trial import Setup, Trial, lead_s
 from labctl.provision.hosts import boot_kernels, outdated, runs_recipe
 from labctl.runner.host_kernels import HostKernels, require_sysctls
 from labctl.runner.progress import Bar
@@ -39,7 +40,8 @@ class RealSite:
         lab.review(self._inventory, cell, setup)
 
     def wall_time_s(self, trial: Trial) -> float:
-        return traffic_s(trial.setup) + _OVERHEAD_S + _CAPTURE_OVERHEAD_S * trial.capture
+        overhead_s = _OVERHEAD_S + _CAPTURE_OVERHEAD_S * trial.capture
+        return lead_s(opening_times(trial.setup)) + traffic_s(trial.setup) + overhead_s
 
     def jobs(self, plan: Plan, wanted: int | None) -> int:
         return 1  # trials on one path would compete

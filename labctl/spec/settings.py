@@ -37,6 +37,7 @@ Queue = Literal["drop-tail", "fq_codel"]
 Property = Literal["rate", "access", "rtt", "buffer", "loss"]
 CheckName = Literal[
     "algorithm",
+    "capacity",
     "cpu",
     "drops",
     "emulator",

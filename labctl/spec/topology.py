@@ -66,6 +66,10 @@ class Topology(Model):
     def paths(self) -> list["Topology"]:
         return [self, *self.others]
 
+    def idle_rtt_s(self, asked_s: float | None) -> float:
+        """What to expect of the first path."""
+        return max(asked_s or 0, self.bare_rtt_s)
+
     @property
     def emulator_hosts(self) -> list[str]:
         return [each.path.host for each in self.paths if each.path.host]

@@ -34,10 +34,9 @@ def test_ipv6_on_two_paths_and_no_wait_for_the_deadline(run, rig):
     first = {host: {"labctl_address6": f"2001:2::{n}/64"} for n, host in enumerate(ends, 1)}
     paths = {"a": rig.default_path(), "b": {"emulator": "none", "ends": ends}}
     inventory = rig.variant(first, labctl_paths=paths)
-    # Large, so that the burst of the rig's shaper does not lift it over the line rate.
     text = (
         "duration: 10min\nip: 6\npaths: {a: {rate: 50Mbit}, b: {}}\ncapture: all\nflows:\n"
-        "  - {from: client1, to: server, size: 20MB}\n"
+        "  - {from: client1, to: server, size: 1MB}\n"
         "  - {from: client1, to: server, size: 2MB, via: b}\n"
     )
     rig.on("client1", f"ip link add name test1 type veth peer name test1 netns {rig.prefix}server")
@@ -53,14 +52,14 @@ def test_ipv6_on_two_paths_and_no_wait_for_the_deadline(run, rig):
         for host in ends:
             rig.on(host, "ip -6 address flush dev test0 scope global")
     slow, fast = results.flows.itertuples()
-    assert (slow.received_bytes, fast.received_bytes) == (20_000_000, 2_000_000)
+    assert (slow.received_bytes, fast.received_bytes) == (1_000_000, 2_000_000)
     assert slow.goodput_bps < 50e6 < fast.goodput_bps
 
 
 def test_sctp_runs_or_is_refused_before_any_trial(run):
-    flows = "flows=[{from: client1, to: server, protocol: sctp, streams: 3, size: 20MB}]"
+    flows = "flows=[{from: client1, to: server, protocol: sctp, streams: 3, size: 3MB}]"
     if Path("/proc/net/sctp").exists():
-        assert run(flows, "duration=30s").flows.received_bytes[0] == 20_000_000
+        assert run(flows, "duration=30s").flows.received_bytes[0] == 3_000_000
     elif any(Path("/lib/modules").glob("*/kernel/net/sctp")):
         pytest.skip("it would load a module into this machine")
     else:

@@ -23,6 +23,7 @@ class Job:
         self.local = given["local"].split(",")
         self.peer, self.port = given["peer"], int(given["port"])
         self.start, self.duration = float(given["start"]), float(given["duration"])
+        self.opens, self.gap = float(given["opens"]), float(given["gap"])
         self.interval = float(given["interval"])
         self.first_tick, self.last_tick = map(int, given["ticks"].split("-"))
         self.streams, self.message = int(given["streams"]), int(given["message"])

@@ -3,10 +3,13 @@
 Each file gets new connections: TCP one a stream, SCTP one for all its streams. A file that does
 not divide evenly among them leaves a remainder, and the value of a connection's bytes says how
 much of that it carries. The receiver answers a connection's last byte with one of its own.
+No connection sends until all are open, or the first would crowd out the others' handshakes.
 """
 
 import socket
 import sys
+import threading
+import time
 
 from . import counters
 from .batch import Batch
@@ -29,6 +32,7 @@ class TransferSender(End):
         stripe, remainder = divmod(job.size, connections(job))
         self.stripes = [self._prepare(stripe, remainder)]
         self.stripes += [self._prepare(stripe, 0)] * (connections(job) - 1)
+        self.all_open = threading.Barrier(connections(job), None if job.size else self._await_start)
         self._open().close()  # what the host cannot do shows before the trial
 
     def _prepare(self, stripe: int, extra: int) -> "list[tuple[Batch, int]]":
@@ -46,11 +50,11 @@ class TransferSender(End):
         return link
 
     def run(self) -> None:
-        self.wait_until(self.job.start)
-        self.late_s = self.now() - self.job.start
+        self.wait_until(self.job.opens)
+        self.late_s = self.now() - self.job.opens
         for _ in range(self.job.count):
-            others = [self.spawn(self._send, stripe) for stripe in self.stripes[1:]]
-            self._send(self.stripes[0])
+            others = [self.spawn(self._send, place) for place in range(1, len(self.stripes))]
+            self._send(0)
             for thread in others:
                 thread.join()
             with self.lock:
@@ -60,13 +64,23 @@ class TransferSender(End):
                     self.links.pop().close()
         self.complete()
 
-    def _send(self, stripe: "list[tuple[Batch, int]]") -> None:
+    def _await_start(self) -> None:
+        """A flow without a size opens early, and its handshakes count for nothing."""
+        with self.lock:
+            self.resent_before = -sum(counters.of_sender(link)["resent"] for link in self.links)
+        self.wait_until(self.job.start)
+        self.late_s = self.now() - self.job.start
+
+    def _send(self, place: int) -> None:
         link = self._open()
+        if place:
+            time.sleep(place * self.job.gap)
         link.connect((self.job.peer.encode(), self.job.port))
         with self.lock:
             self.links.append(link)
             self.algorithms.add(counters.algorithm(link))
-        for batch, count in stripe:
+        self.all_open.wait()
+        for batch, count in self.stripes[place]:
             while count:
                 count -= batch.send(link, count)
         if self.job.protocol == "tcp":  # or the last, short packet would wait for an ACK

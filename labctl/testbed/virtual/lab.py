@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labctl.errors import LabctlError
+from labctl.plan.opening import handshake_gap_s
 from labctl.plan.trial import Setup
 from labctl.spec.experiment import Cell
 from labctl.spec.topology import Topology
@@ -31,6 +32,7 @@ _TRIAL = """\
 # Makes the hosts of one trial, and takes them through its phases. init.sh runs this.
 echo {pages} {pages} {pages} >/proc/sys/net/ipv4/tcp_mem
 busybox mv testbed/lean_iperf testbed/run_phase /run
+export HANDSHAKE_GAP_NS={gap_ns}
 printf '#!/bin/sh\\nLD_PRELOAD=/run/lean_iperf exec /usr/bin/iperf "$@" -l 4M\\n' >/run/bin/iperf
 busybox chmod +x /run/bin/iperf /run/run_phase
 share_sysctls {sysctls}
@@ -133,6 +135,7 @@ def _main_script(manifest: Manifest) -> str:
     skews = [draw(_SENDER_SKEW_NS) * (host in trial.setup.senders) for host in manifest.hosts]
     return _TRIAL.format(
         pages=sizing.guest_memory(trial.setup) // sizing.PAGE,
+        gap_ns=round(max(map(handshake_gap_s, trial.setup.links)) * 1e9),
         sysctls=" ".join(trial.setup.tuning.sysctl),
         wiring=network.wiring(manifest.topology),
         hosts=" ".join(manifest.hosts),

@@ -53,6 +53,18 @@ ssize_t write(int socket, const void *buffer, size_t length)
 	return sendfile(socket, blank, &start, length < longest ? length : longest);
 }
 
+/* Threads take no time here, so all would connect at once, and overflow a short queue. */
+int connect(int socket, __CONST_SOCKADDR_ARG address, socklen_t length)
+{
+	static long long earlier;
+	long long wait_ns = __atomic_fetch_add(&earlier, 1, __ATOMIC_RELAXED) *
+			    atoll(getenv("HANDSHAKE_GAP_NS"));
+
+	if (wait_ns)
+		nanosleep(&(struct timespec){ wait_ns / 1000000000, wait_ns % 1000000000 }, NULL);
+	return syscall(SYS_connect, socket, address, length);
+}
+
 /* A large read waits until it is full, and discards the data. */
 ssize_t recv(int socket, void *buffer, size_t length, int flags)
 {

@@ -1,0 +1,33 @@
+"""Why a trial that an earlier labctl made would come out otherwise today."""
+
+from collections.abc import Iterator
+
+from labctl.plan.opening import handshake_round_trips
+from labctl.spec.topology import Netem
+from labctl.store.trial_folder import Manifest
+
+RUN_AGAIN = "run it again"
+_NOTABLE_SHARE = 0.03
+
+
+def reasons(manifest: Manifest) -> Iterator[str]:
+    if manifest.trial.method > 1:
+        return
+    for setup, topology in zip(manifest.trial.setup.paths, manifest.topology.paths, strict=True):
+        if isinstance(topology.path, Netem) and setup.link.queue == "fq_codel":
+            yield (
+                f"{RUN_AGAIN}: where hosts shared a kernel, as in the virtual lab, an earlier "
+                "labctl's fq_codel held the senders back, and so neither dropped nor marked"
+            )
+        elif isinstance(topology.path, Netem) and any(event.rate_bps for event in setup.events):
+            yield (
+                f"{RUN_AGAIN}: an earlier labctl left queued packets at the old rate after a "
+                "change, so the link could carry far less than asked"
+            )
+        for flow in setup.flows:
+            opening_s = handshake_round_trips(flow) * topology.idle_rtt_s(setup.link.rtt_s)
+            if opening_s > _NOTABLE_SHARE * (setup.duration_s - flow.start_s):
+                yield (
+                    f"{RUN_AGAIN}: an earlier labctl counted the time in which flow {flow.index} "
+                    f"connected, about {opening_s:.2g} s, against its goodput"
+                )

@@ -1,0 +1,53 @@
+"""Samples of a netem bottleneck: whether packets were waiting, and how much it had carried."""
+
+import math
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from labctl.emulators.netem import UNSEEN_FRAMING
+from labctl.emulators.shell import command
+from labctl.plan.estimate import traffic_s
+from labctl.plan.trial import Setup
+from labctl.spec.topology import Netem
+
+_MOST_SAMPLES = 200
+_LEAST_SLOT_S = 0.005  # any closer, and tc would fall behind and take several at once
+_GOLDEN_RATIO = 0.6180339887
+_ROOT = r"^qdisc \S+ \S+ root.*\n Sent (\d+) bytes (\d+) pkt.*\n backlog \S+ (\d+)p"
+
+
+class QueueSample(NamedTuple):
+    time_s: float
+    wire_bytes: int
+    """So far."""
+    queued_packets: int
+
+
+def has_queue(setup: Setup) -> bool:
+    """Of one path with a netem emulator."""
+    return bool(setup.link.rate_bps) and "rate" in setup.link.emulated
+
+
+def go(setup: Setup, path: Netem) -> list[str]:
+    if not has_queue(setup):
+        return []
+    span_s = traffic_s(setup)
+    count = min(_MOST_SAMPLES, math.ceil(span_s / _LEAST_SLOT_S))
+    # Each at another point of its slot, so that they keep step with no periodic traffic.
+    slots = [slot + (slot + 1) * _GOLDEN_RATIO % 1 for slot in range(count - 1)] + [count]
+    times_ns = (round(slot / count * span_s * 1e9) for slot in slots)
+    return [f"{command('sample_queue', path.bottleneck, *times_ns)} &"]
+
+
+def read_samples(raw: Path, path: Netem) -> list[QueueSample]:
+    """Raises ValueError if any is missing."""
+    file = raw / f"queue-{path.bottleneck}"
+    counters = re.findall(_ROOT, file.read_text(), re.M)
+    times_us = Path(f"{file}.times").read_text().split()
+    if not counters or len(counters) != len(times_us):
+        raise ValueError(f"{file.name} has {len(counters)} samples, for {len(times_us)} times")
+    return [
+        QueueSample(int(time_us) / 1e6, int(sent) + int(packets) * UNSEEN_FRAMING, int(queued))
+        for time_us, (sent, packets, queued) in zip(times_us, counters, strict=True)
+    ]

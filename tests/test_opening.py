@@ -1,0 +1,104 @@
+"""Streams open before the trial and start on time, whatever the tool and the path."""
+
+import re
+
+import pytest
+from lab_runs import EXPERIMENTS, measure, raw, run_against_forecast
+from support import SMALL, write
+
+from labctl.instruments import ping
+
+pytestmark = pytest.mark.lab
+
+TOOLS = ("matrix.tool=[iperf2, iperf3, builtin]", "flows.0.tool=$tool")
+TCP_SHARE = 1448 / 1538
+
+
+def test_128_streams_all_open_and_fill_10_mbit():
+    results = measure(EXPERIMENTS / "streams128.yaml", *TOOLS, "duration=10s")
+    assert list(results.trials.goodput_bps) == pytest.approx([10e6 * TCP_SHARE] * 3, rel=0.08)
+    for trial in (1, 2):
+        rows = (raw(results, trial, "b") / "sockets.csv").read_text()
+        assert len(re.findall(r"^1,", rows, re.M)) >= 128
+
+
+def test_no_handshake_meets_the_queue_that_another_flow_filled():
+    crowd = "flows.1={from: c, to: server, protocol: udp, rate: 200Mbit, role: cross}"
+    late = ("flows.0.start=1s", "flows.0.streams=16", "duration=3s", "waive=[link]")
+    results = measure(write(SMALL), *TOOLS, crowd, *late, "path.buffer=4 packets")
+    assert list(results.trials.status) == ["ok"] * 3
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "{rate: 10Mbit, rtt: 600ms, buffer: 2MB}",
+        "{rate: 50Mbit, rtt: 100ms, buffer: 8MB}",
+        "{rate: 100Mbit, rtt: 1ms}",
+    ],
+)
+def test_the_three_tools_agree(path):
+    goodputs = measure(write(SMALL), *TOOLS, f"path={path}", "duration=4s").trials.goodput_bps
+    assert goodputs.max() / goodputs.min() < 1.03
+
+
+def test_goodput_on_a_long_path_is_slow_starts_and_has_no_set_up_in_it():
+    results = measure(EXPERIMENTS / "iperf3-cookie.yaml", *TOOLS, "flows.0.algorithm=reno")
+    # Five windows arrive in 3 s at 600 ms: 10 packets, and then twice as many at most.
+    for trial in results.trials.itertuples():
+        assert 10 + 20 + 40 < trial.received_bytes / 1448 <= 10 + 20 + 40 + 80 + 160
+    assert results.trials.received_bytes.nunique() == 1
+
+
+@pytest.mark.parametrize("name", ["iperf3-slow-buffer1.yaml", "iperf3-cookie.yaml"])
+def test_iperf3_takes_about_its_forecast(name):
+    results, forecasts = run_against_forecast(lambda: measure(EXPERIMENTS / name))
+    assert results.trials.goodput_bps[0] > 100_000
+    assert forecasts < 5
+
+
+def test_a_start_that_is_too_late_gets_one_verdict():
+    trials = measure(
+        EXPERIMENTS / "late-start.yaml", "matrix.t=[iperf2, iperf3, builtin]", exit_code=1
+    ).trials
+    assert list(trials.status) == ["invalid"] * 3
+    verdicts = {re.sub(r"\d+ ms", "", reason) for reason in trials.reason}
+    assert len(verdicts) == 1
+    assert "timing: flow 1 ran for less than two round trips" in verdicts.pop()
+
+
+def test_a_late_flow_gets_what_an_early_one_does():
+    path = "path={rate: 50Mbit, rtt: 100ms, buffer: 8MB}"
+    times = "matrix.when={early: {start: 0s, end: 3s}, late: {start: 200s, end: 203s}}"
+    results = measure(
+        write(SMALL), *TOOLS, path, times, "flows.0.start=$when.start", "duration=$when.end"
+    )
+    goodputs = results.trials.goodput_bps
+    assert goodputs.max() / goodputs.min() < 1.03
+
+
+def test_the_probe_suits_a_slow_link_and_large_packets():
+    trials = measure(EXPERIMENTS / "probe-64kbit-jumbo.yaml").trials
+    assert list(trials.status) == ["ok", "ok"]
+    assert (trials.goodput_bps / 64e3 > 0.5).all()
+
+
+def test_the_probe_suits_the_longest_round_trip():
+    results = measure(EXPERIMENTS / "probe-rtt10s.yaml")
+    assert results.flows.idle_rtt_s[0] == pytest.approx(10, rel=1e-3)
+    assert results.flows.retransmissions[0] == 0
+
+
+def test_the_largest_window_is_valid():
+    results = measure(EXPERIMENTS / "window-1G.yaml")
+    assert results.flows.send_buffer_bytes[1] == 2**31 - 2
+    assert results.trials.goodput_bps[1] == pytest.approx(10e6 * TCP_SHARE, rel=0.06)
+
+
+def test_the_pings_under_load_begin_with_the_traffic():
+    results = measure(write(SMALL), "ping=true")
+    files = raw(results, 1, "client")
+    replies = ping.replies(
+        (files / "load-ping-server").read_text(), int((files / "t0").read_text())
+    )
+    assert 0 <= replies[0][0] < 0.01
