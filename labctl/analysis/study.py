@@ -10,6 +10,8 @@ from typing import Any
 
 import pandas as pd
 
+from labctl.analysis.course import Course
+from labctl.analysis.drift import Drift, Mean, drifts_of, is_unsettled
 from labctl.analysis.imported import is_imported
 from labctl.analysis.results import RUN, Results, Run
 from labctl.analysis.statistics import Estimate
@@ -51,6 +53,10 @@ class Observation:
         """All but cross traffic."""
         return [flow for flow in self.flows if flow.get("role") != "cross"]
 
+    @property
+    def courses(self) -> list[Course]:
+        return [Course(*each) for each in self.run.trials[self.number].dynamics["courses"]]
+
     def value(self, column: str, flow: int | None = None) -> float:
         """Of the trial or of one flow; NaN if it has none."""
         if flow is not None:
@@ -81,6 +87,23 @@ class Cell:
     @cached_property
     def own_flows(self) -> list[Record]:
         return (self.valid or self.trials)[0].own_flows
+
+    @cached_property
+    def sharing(self) -> list[list[Record]]:
+        """Each group of flows that have shares of one bottleneck."""
+        groups: dict[int, dict[int, Record]] = defaultdict(dict)
+        for flow in (flow for trial in self.valid for flow in trial.flows):
+            if not pd.isna(flow.get("share")):
+                groups[flow.get("group", 0)][flow["flow"]] = flow
+        return [list(flows.values()) for flows in groups.values()]
+
+    @cached_property
+    def drifts(self) -> dict[Mean, Drift | None]:
+        """Of each mean that could be judged."""
+        return drifts_of(trial.courses for trial in self.valid)
+
+    def unsettled(self, column: str, flow: int | None = None) -> bool:
+        return is_unsettled(self.drifts, column, flow)
 
     def values(self, column: str, flow: int | None = None) -> list[float]:
         """Of the valid trials, or of one flow in each."""
@@ -178,9 +201,10 @@ class Study:
     def has_rivals(self) -> bool:
         """Whether unlike flows compete, so that their shares matter more than their total."""
         kinds = ("protocol", "algorithm", "parameters", "streams")
-        return self.has("fairness") and any(
-            len({str([flow.get(key) for key in kinds]) for flow in cell.own_flows}) > 1
+        return any(
+            len({str([flow.get(key) for key in kinds]) for flow in group}) > 1
             for cell in self.cells
+            for group in cell.sharing
         )
 
     @cached_property

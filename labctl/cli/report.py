@@ -16,7 +16,7 @@ def command(folder: Path) -> None:
     from labctl.analysis.capture.stored import keep_derived
     from labctl.analysis.results import Run
     from labctl.analysis.tables import DerivedTables
-    from labctl.report.review import PAGE, write_review_of
+    from labctl.report.review import PAGE, drift_warnings, write_review_of
     from labctl.store.run_folder import RunFolder
 
     stored = RunFolder.open(folder)
@@ -33,6 +33,8 @@ def command(folder: Path) -> None:
         if tables:
             tables.replace(results)
     print_summary(stored.record, results)
+    for line in drift_warnings(run):
+        say(line)
     try:
         write_review_of(run)
         say(f"Report: {folder / PAGE}")

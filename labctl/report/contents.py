@@ -8,7 +8,14 @@ from labctl.analysis.contrasts import Contrasts
 from labctl.analysis.results import Results
 from labctl.analysis.study import Study
 from labctl.errors import InputError
-from labctl.report import comparison, comparison_figure, flow_sheets, goodput_sheets, validity
+from labctl.report import (
+    comparison,
+    comparison_figure,
+    drift,
+    flow_sheets,
+    goodput_sheets,
+    validity,
+)
 from labctl.report.cell_captures import CellCaptures
 from labctl.report.charts.canvas import Chart
 from labctl.report.charts.selection import charts
@@ -44,6 +51,7 @@ def sections(results: Results, study: Study, contrasts: Contrasts) -> list[Secti
             goodput_sheets.statistics(study),
             goodput_sheets.trials(study),
         ),
+        Section.of("Drift", drift.sheet(study)),
         _published(results, study),
         Section.of(
             "Flows",

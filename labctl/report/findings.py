@@ -9,10 +9,12 @@ from labctl.analysis.contrasts import Contrast, Contrasts, Ranking
 from labctl.analysis.study import Cell, Study
 from labctl.report import observations
 from labctl.report.measures import GOODPUT
+from labctl.report.sweep_findings import of_sweep
 from labctl.report.text import decimals_for
 from labctl.report.wording import at, listed, scope, span
 
 _MOST_WINNERS, _MOST_RIVALS, _MOST_EFFECTS, _ENOUGH = 2, 3, 2, 5
+_SWITCHES = {"true", "false", "on", "off", "yes", "no", "none", "first", "all"}
 
 
 def findings(study: Study, contrasts: Contrasts) -> list[str]:
@@ -33,6 +35,7 @@ def findings(study: Study, contrasts: Contrasts) -> list[str]:
         found += [*sharing, *(f"Of the flows' total: {_uncapitalised(s)}" for s in goodput[:2])]
     else:
         found += [*goodput, *sharing]
+    found += observations.after_warmup(study, measured)
     return [*found, *observations.delays(study, measured)]
 
 
@@ -45,7 +48,7 @@ def _goodput(study: Study, contrasts: Contrasts, measured: list[Cell]) -> list[s
         found += _without_baseline(study, contrasts.rankings)
     else:
         found.append(observations.goodput_range(study, measured))
-    found += observations.levelling(study, measured)
+    found += of_sweep(study, measured)
     effects = {a: each for a, each in contrasts.effects.items() if a not in (study.pair or ())}
     if study.baseline and (axis := study.baseline[0]) == study.sweep:
         last = study.labels(axis)[-1]
@@ -80,14 +83,17 @@ def _winners(study: Study, rankings: list[Ranking]) -> Iterator[str]:
         else:
             undecided.append(each)
     for won in sorted(wins.values(), key=len, reverse=True)[:_MOST_WINNERS]:
-        yield f"The fastest {_win(study, axis, won)}."
+        yield f"The {_win(study, axis, won)}."
     if rest := sorted(wins, key=lambda label: -len(wins[label]))[_MOST_WINNERS:]:
-        yield f"Elsewhere, the fastest is {listed(rest, 'or')}; see the ranking."
+        best = f"highest goodput is with {axis}" if _is_setting(study, axis) else "fastest is"
+        yield f"Elsewhere, the {best} {listed(rest, 'or')}; see the ranking."
     if level:
         rates = sorted(cell.estimate().mean for cell in level)
+        subject = "value" if _is_setting(study, axis) else "choice"
+        best = span([str(GOODPUT.amount(rate)) for rate in rates])
         yield (
-            f"The choice of {axis} makes no practical difference{scope(study, level, others)}: all "
-            f"are within 1% of the best, {span([str(GOODPUT.amount(r)) for r in rates])} Mbit/s."
+            f"The {subject} of {axis} makes no practical difference{scope(study, level, others)}: "
+            f"all are within 1% of the best, {best} Mbit/s."
         )
     if undecided:
         where = scope(study, [each.cells[0] for each in undecided], others)
@@ -100,7 +106,10 @@ def _winners(study: Study, rankings: list[Ranking]) -> Iterator[str]:
         names = study.labels(axis, [*close, *(each.cells[0] for each in undecided)])
         few = len(names) < len(study.labels(axis)) and len(names) <= _MOST_RIVALS
         ending = f": {listed(names)} are too close to call" if few else ""
-        yield f"No {axis} is clearly the fastest{where}{ending}."
+        if _is_setting(study, axis):
+            yield f"No value of {axis} clearly gives the highest goodput{where}{ending}."
+        else:
+            yield f"No {axis} is clearly the fastest{where}{ending}."
 
 
 def _without_baseline(study: Study, rankings: list[Ranking]) -> Iterator[str]:
@@ -111,7 +120,8 @@ def _without_baseline(study: Study, rankings: list[Ranking]) -> Iterator[str]:
     failed = [cell for cell in study.cells if cell.labels[axis] == baseline and not cell.valid]
     if not failed:
         return
-    yield f"The baseline, {baseline}, has no valid trial{scope(study, failed, others)}."
+    name = _named(study, axis, baseline)
+    yield f"The baseline, {name}, has no valid trial{scope(study, failed, others)}."
     settings, groups, wins = study.groups(others, failed), study.groups(others), defaultdict(list)
     for each in rankings:
         (key,) = study.groups(others, each.cells)
@@ -119,15 +129,30 @@ def _without_baseline(study: Study, rankings: list[Ranking]) -> Iterator[str]:
         if key in settings and each.winner and len(each.cells) == rivals:
             wins[each.winner.labels[axis]].append(each)
     for won in sorted(wins.values(), key=len, reverse=True)[:_MOST_WINNERS]:
-        yield f"Of the others, the fastest {_win(study, axis, won)}."
+        yield f"Of the others, the {_win(study, axis, won)}."
 
 
 def _win(study: Study, axis: str, won: list[Ranking]) -> str:
     where = scope(study, [each.cells[0] for each in won], study.others(axis))
-    margins = _ahead([each.leads[0].gain.value for each in won], "ahead of", "as fast as")
+    gains = [each.leads[0].gain.value for each in won]
     seconds = {each.cells[1].labels[axis] for each in won}
     second = seconds.pop() if len(seconds) == 1 else "the next"
-    return f"{axis}{where} is {won[0].cells[0].labels[axis]}, {margins} {second}"
+    best = won[0].cells[0].labels[axis]
+    if _is_setting(study, axis):
+        margins = _ahead(gains, "more than", "as much as")
+        return f"highest goodput{where} is with {axis} {best}: {margins} with {second}"
+    return f"fastest {axis}{where} is {best}, {_ahead(gains, 'ahead of', 'as fast as')} {second}"
+
+
+def _is_setting(study: Study, axis: str) -> bool:
+    """A number or a switch, which unlike an algorithm or a network is not itself fast."""
+    return all(
+        not label[:1].isalpha() or label.casefold() in _SWITCHES for label in study.labels(axis)
+    )
+
+
+def _named(study: Study, axis: str, label: str) -> str:
+    return f"{axis} {label}" if _is_setting(study, axis) else label
 
 
 def _gains(study: Study, gains: list[Contrast]) -> Iterator[str]:
@@ -143,8 +168,8 @@ def _gains(study: Study, gains: list[Contrast]) -> Iterator[str]:
         clear = _clear(own)
         if len(study.labels(axis)) > 2 and all(c.comparison.verdict == "within 1%" for c in own):
             continue
-        name = f"{axis} {label}" if study.numbers(axis) else label
-        sentence = f"Against {baseline}, {name} {_outcomes(study, own, others)}."
+        base, name = _named(study, axis, baseline), _named(study, axis, label)
+        sentence = f"Against {base}, {name} {_outcomes(study, axis, own)}."
         if clear:
             most = max(clear, key=_size)
             lead_in = f"The largest gap is{at(most.cell, others)}" if len(clear) > 1 else "That is"
@@ -155,19 +180,23 @@ def _gains(study: Study, gains: list[Contrast]) -> Iterator[str]:
 def _effect(study: Study, axis: str, contrasts: list[Contrast]) -> Iterator[str]:
     if tested := [each for each in contrasts if each.comparison.verdict != "too few trials"]:
         first, last = tested[0].reference.labels[axis], tested[0].cell.labels[axis]
-        outcomes = _outcomes(study, tested, study.others(axis))
+        outcomes = _outcomes(study, axis, tested)
         yield f"Against {axis} {first}, {axis} {last} {outcomes}."
 
 
-def _outcomes(study: Study, contrasts: list[Contrast], axes: list[str]) -> str:
-    by_words = defaultdict(list)
+def _outcomes(study: Study, axis: str, contrasts: list[Contrast]) -> str:
+    by_words, is_setting = defaultdict(list), _is_setting(study, axis)
     nothing = {each.comparison.verdict for each in contrasts} - {"higher", "lower"}
     for each in contrasts:
         by_words[each.comparison.verdict if _clear([each]) else "nothing"].append(each)
     parts = []
     for verdict, alike in sorted(by_words.items()):
         gains = [each.comparison.gain.value for each in alike]
-        if verdict == "higher":
+        if verdict == "higher" and is_setting:
+            words = f"gives {_ahead(gains, 'more', 'the')} goodput"
+        elif verdict == "lower" and is_setting:
+            words = f"gives {_percents(gains)} less goodput"
+        elif verdict == "higher":
             words = f"is {_ahead(gains, 'faster', 'as fast')}"
         elif verdict == "lower":
             words = f"is {_percents(gains)} slower"
@@ -175,7 +204,7 @@ def _outcomes(study: Study, contrasts: list[Contrast], axes: list[str]) -> str:
             words = "is within 1%"
         else:
             words = f"shows no clear difference{' of 1% or more' * ('within 1%' in nothing)}"
-        parts.append(words + scope(study, [each.cell for each in alike], axes))
+        parts.append(words + scope(study, [each.cell for each in alike], study.others(axis)))
     return "; it ".join(parts)
 
 

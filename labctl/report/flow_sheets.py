@@ -1,14 +1,16 @@
 """The tables of how flows behaved: steadiness, delay, sharing and SCTP's streams."""
 
+from dataclasses import replace
 from itertools import zip_longest
 from statistics import fmean
 
 from labctl.analysis.statistics import Estimate
 from labctl.analysis.study import Cell, Record, Study
-from labctl.report import measures
+from labctl.report import drift, measures
 from labctl.report.goodput_sheets import MEANS, labels
+from labctl.report.measures import Measure
 from labctl.report.sheet import Amount, Entry, Sheet
-from labctl.report.wording import count
+from labctl.report.wording import count, listed
 
 
 def flow_name(flow: Record) -> str:
@@ -25,6 +27,18 @@ def first_flow(cell: Cell) -> int:
     return int(cell.own_flows[0]["flow"])
 
 
+def first_flow_shares(cells: list[Cell]) -> list[Cell]:
+    """The cells in which the first flow has a share."""
+    return [cell for cell in cells if cell.own_flows and cell.values("share", first_flow(cell))]
+
+
+def group_name(group: list[Record]) -> str:
+    """'flows 0 and 2 on path near'."""
+    numbers = listed(str(flow["flow"]) for flow in group)
+    path = group[0].get("via")
+    return f"flows {numbers}" + (f" on path {path.split()[0]}" if isinstance(path, str) else "")
+
+
 def common_settings(study: Study, cells: list[Cell]) -> dict[str, list[Cell]]:
     """By label of the baseline's axis, its cells in the settings that every label has."""
     assert study.baseline
@@ -38,7 +52,7 @@ def common_settings(study: Study, cells: list[Cell]) -> dict[str, list[Cell]]:
 def rivals(study: Study) -> Sheet | None:
     if not (study.has_rivals and study.baseline) or study.pair or study.baseline[0] == study.sweep:
         return None
-    by_label = common_settings(study, [cell for cell in study.cells if cell.values("fairness")])
+    by_label = common_settings(study, first_flow_shares(study.cells))
     means = {
         label: (
             fmean(cell.estimate().mean for cell in cells),
@@ -56,6 +70,7 @@ def rivals(study: Study) -> Sheet | None:
     header = ["Rank", axis, "All flows (Mbit/s)", "First flow (Mbit/s)", "First flow's share (%)"]
     title = f"Each {axis}, ranked over all settings by the flows' total"
     note = f"Means of the cells' means over {count(settings, 'setting')}. The order is not tested."
+    note += drift.caption(study, "share")
     return Sheet("rivals", title, study.testbed, header, rows, note) if rows else None
 
 
@@ -80,7 +95,7 @@ def fairness(study: Study) -> Sheet | None:
     rows = []
     for cell in study.cells:
         times = cell.estimate(measures.CONVERGENCE.column)
-        means = [measure.mean(cell.estimate(measure.column)) for measure in shown]
+        means = [_marked(cell, measure) for measure in shown]
         converged: list[Entry] = [
             f"{times.n} of {shared}" if (shared := cell.estimate("fairness").n) else "",
             measures.CONVERGENCE.mean(times),
@@ -89,25 +104,49 @@ def fairness(study: Study) -> Sheet | None:
     header = [*study.varying, *(measure.heading for measure in shown)]
     header += ["Trials that converged", measures.CONVERGENCE.heading]
     note = f"{MEANS} Convergence is of only the trials that converged."
-    return Sheet("fairness", "Fairness between flows", study.testbed, header, rows, note)
+    if _has_several_groups(study):
+        note += " Of several bottlenecks, these are of the one that was shared least evenly."
+    note += drift.note(study, *(measure.column for measure in shown))
+    details = {"Drift": [drift.remark(cell) for cell in study.cells]}
+    return Sheet("fairness", "Fairness between flows", study.testbed, header, rows, note, details)
 
 
 def shares(study: Study) -> Sheet | None:
     if not any(len(trial.flows) > 1 for trial in study.trials):
         return None
-    shown = (measures.GOODPUT, measures.SHARE, measures.STABILITY)
-    rows = [
+    several = _has_several_groups(study)
+    sharing = [measures.SHARE, measures.FAIRNESS] if several else [measures.SHARE]
+    shown = [measures.GOODPUT, *sharing, measures.STABILITY]
+    flows = [(cell, flow) for cell in study.cells for flow in (cell.valid or cell.trials)[0].flows]
+    rows: list[list[Entry]] = [
         [
             *labels(cell, study.varying),
             *(Amount(flow["flow"]), str(flow["sender"]), flow_name(flow)),
-            *(measure.mean(cell.estimate(measure.column, flow["flow"])) for measure in shown),
+            *(_marked(cell, measure, flow["flow"]) for measure in shown),
         ]
-        for cell in study.cells
-        for flow in (cell.valid or cell.trials)[0].flows
+        for cell, flow in flows
     ]
     header = [*study.varying, "Flow", "Sender", "Uses", *(measure.heading for measure in shown)]
-    note = f"{MEANS} Shares are of the time in which all flows were active, without cross traffic."
-    return Sheet("shares", "Each flow's goodput and share", study.testbed, header, rows, note)
+    if any(isinstance(flow.get("via"), str) for _, flow in flows):
+        header.append("Path")
+        for row, (_, flow) in zip(rows, flows, strict=True):
+            row.append(flow["via"] if isinstance(flow["via"], str) else "")
+    note = (
+        f"{MEANS} A share is among the flows of one bottleneck, while all of those were active, "
+        f"without cross traffic.{drift.note(study, 'share', measures.GOODPUT.column)}"
+    )
+    details = {"Drift": [drift.remark(cell) for cell, _ in flows]}
+    title = "Each flow's goodput and share"
+    return Sheet("shares", title, study.testbed, header, rows, note, details)
+
+
+def _has_several_groups(study: Study) -> bool:
+    return any(len(cell.sharing) > 1 for cell in study.cells)
+
+
+def _marked(cell: Cell, measure: Measure, flow: int | None = None) -> Amount:
+    amount = measure.mean(cell.estimate(measure.column, flow))
+    return replace(amount, mark=drift.mark(cell, measure.column, flow))
 
 
 def streams(study: Study) -> Sheet | None:

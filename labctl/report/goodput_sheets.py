@@ -1,16 +1,21 @@
 """The tables of goodput: summarised as in the Sandia reports, compared, and trial by trial."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from labctl.analysis.contrasts import Contrasts
 from labctl.analysis.study import Cell, Study
+from labctl.report import drift
 from labctl.report.measures import GOODPUT, RETRANSMISSIONS, VOLUME, Measure
 from labctl.report.sheet import Amount, Entry, Sheet
+from labctl.report.text import one_line
 from labctl.report.wording import setting
 
 _MOST_COLUMNS_WITH_VOLUME = 4
+_DETAILS = ("n", "Left out", "Left out: which and why", "Drift")
+_NOT_RUN: list[str | int] = [0, 0, "", ""]
 MEANS = "Means of valid trials, ± the half-width of their 95% interval (none for one trial)."
 
 
@@ -27,8 +32,14 @@ def summary(study: Study) -> Sheet:
     names = [setting(cells[0], across) for cells in columns.values()]
     header = [", ".join(filter(None, (m.unit, name))) for m in shown for name in names]
     rows: list[list[Entry]] = []
+    details: dict[str, list[str | int]] = defaultdict(list)
     for key, cells in study.groups(down).items():
         found = study.groups(across, cells)
+        for column, name in zip(columns, names, strict=True):
+            facts = _details(found[column][0]) if column in found else _NOT_RUN
+            for heading, fact in zip(_DETAILS, facts, strict=True):
+                heading += " (of the cell)" if heading in down else ""  # an axis may be called n
+                details[", ".join(filter(None, (heading, name)))].append(fact)
         means = [
             _mean(found[column][0], measure) if column in found else ""
             for measure in shown
@@ -37,15 +48,26 @@ def summary(study: Study) -> Sheet:
         rows.append([*key, *means])
     left_out = any(len(cell.valid) < len(cell.trials) for cell in study.cells)
     note = f"{MEANS} A GByte is 2^30 bytes.{' * Some trials are left out.' * left_out}"
+    note += drift.note(study, GOODPUT.column)
     imported = any(record.testbed == "imported" for record in study.records)
     title = "Rates as iperf reported them" if imported else "Goodput at the receivers"
-    return Sheet("summary", title, study.testbed, [*down, *header], rows, note)
+    return Sheet("summary", title, study.testbed, [*down, *header], rows, note, details)
+
+
+def _details(cell: Cell) -> list[str | int]:
+    left_out = [trial for trial in cell.trials if trial.row["status"] != "ok"]
+    numbers = defaultdict(list)
+    for trial in left_out:
+        numbers[f"{trial.row['status']}: {trial.row['reason']}"].append(str(trial.number))
+    which = "; ".join(f"trial {', '.join(each)} {why}" for why, each in numbers.items())
+    return [len(cell.valid), len(left_out), one_line(which), drift.remark(cell)]
 
 
 def _mean(cell: Cell, measure: Measure) -> Amount:
     estimate = cell.estimate(measure.column)
     amount = measure.mean(estimate) if measure is GOODPUT else measure.amount(estimate.mean)
-    return replace(amount, mark="*" * (len(cell.valid) < len(cell.trials)))
+    mark = "*" if len(cell.valid) < len(cell.trials) else ""
+    return replace(amount, mark=mark + drift.mark(cell, measure.column))
 
 
 def statistics(study: Study) -> Sheet:

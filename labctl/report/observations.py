@@ -4,13 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
-from labctl.analysis.study import Cell, Study
+from labctl.analysis.statistics import Estimate
+from labctl.analysis.study import Cell, Record, Study
 from labctl.report import measures
-from labctl.report.flow_sheets import common_settings, first_flow, flow_name
+from labctl.report.flow_sheets import (
+    common_settings,
+    first_flow,
+    first_flow_shares,
+    flow_name,
+    group_name,
+)
 from labctl.report.measures import GOODPUT, Measure
 from labctl.report.wording import at, scope
 
-_LEVEL, _MOST_KNEES = 0.95, 3
+_WARMUP_FACTOR = 1.05
 _FAIR = 0.99
 _QUEUEING_FACTOR, _QUEUEING_S = 1.25, 0.002
 
@@ -19,24 +26,24 @@ def goodput_range(study: Study, cells: list[Cell]) -> str:
     return f"Goodput {_extent(study, cells, GOODPUT)}."
 
 
-def levelling(study: Study, cells: list[Cell]) -> Iterator[str]:
-    """Where each curve of a sweep comes near its top."""
-    if not (axis := study.sweep):
-        return
-    numbers, others, knees = study.numbers(axis) or {}, study.others(axis), defaultdict(list)
-    for curve in study.groups(others, cells).values():
-        if len(curve) > 2:
-            means = {cell.labels[axis]: cell.estimate().mean for cell in curve}
-            top = max(means.values())
-            near = (label for label, mean in means.items() if mean >= _LEVEL * top)
-            knees[min(near, key=numbers.__getitem__)].append(curve[0])
-    order = sorted(knees, key=numbers.__getitem__)
-    parts = {label: f"{label}{scope(study, knees[label], others)}" for label in order}
-    start = f"The least {axis} whose mean goodput is within 5% of the best {axis}'s"
-    if len(order) > _MOST_KNEES:
-        yield f"{start} ranges from {parts[order[0]]} to {parts[order[-1]]}."
-    elif order:
-        yield f"{start} is {'; '.join(parts.values())}."
+def after_warmup(study: Study, cells: list[Cell]) -> Iterator[str]:
+    """Goodput includes the warm-up, which matters where that was much slower than the rest."""
+    later = {}
+    for cell in cells:
+        setup = cell.manifest.trial.setup if cell.manifest else None
+        if setup and setup.warmup_s and not any(flow.start_s for flow in setup.flows):
+            courses = (course for trial in cell.valid for course in trial.courses)
+            totals = [fmean(c.blocks) for c in courses if c[:2] == (GOODPUT.column, None)]
+            if totals and fmean(totals) > _WARMUP_FACTOR * cell.estimate().mean > 0:
+                later[cell] = fmean(totals)
+    if later:
+        cell = max(later, key=lambda cell: later[cell] / cell.estimate().mean)
+        where = f" most{at(cell, study.varying)}" if len(cells) > 1 else ""
+        yield (
+            f"Goodput includes the warm-up, which lowers it{where}: it is "
+            f"{GOODPUT.amount(later[cell])} Mbit/s without, and "
+            f"{GOODPUT.amount(cell.estimate().mean)} with."
+        )
 
 
 def delays(study: Study, cells: list[Cell]) -> Iterator[str]:
@@ -47,9 +54,10 @@ def delays(study: Study, cells: list[Cell]) -> Iterator[str]:
 
 
 def sharing(study: Study, cells: list[Cell]) -> Iterator[str]:
-    if cells := _having(cells, measures.FAIRNESS):
-        yield from _strongest(study, cells)
-        yield from _least_even(study, cells)
+    if shared := [cell for cell in cells if cell.sharing]:
+        yield from _strongest(study, shared)
+        yield from _least_even(study, shared)
+    yield from _apart(study, cells)
 
 
 def _strongest(study: Study, cells: list[Cell]) -> Iterator[str]:
@@ -65,7 +73,7 @@ def _strongest(study: Study, cells: list[Cell]) -> Iterator[str]:
                     shares[name].append(cell.estimate("share", flow["flow"]).mean)
         start = "Averaged over its unlike rivals and all settings, the mean share"
     elif study.baseline and study.baseline[0] != study.sweep:
-        for label, own in common_settings(study, cells).items():
+        for label, own in common_settings(study, first_flow_shares(cells)).items():
             name = f"{study.baseline[0]} {label}"
             shares[name] = [cell.estimate("share", first_flow(cell)).mean for cell in own]
         start = "The first flow's mean share"
@@ -80,21 +88,49 @@ def _strongest(study: Study, cells: list[Cell]) -> Iterator[str]:
 
 
 def _least_even(study: Study, cells: list[Cell]) -> Iterator[str]:
-    cell = min(cells, key=lambda cell: cell.estimate("fairness").mean)
-    index = cell.estimate("fairness")
+    groups = [(cell, group) for cell in cells for group in cell.sharing]
+    cell, group = min(groups, key=lambda each: _fairness(*each).mean)
+    index = _fairness(cell, group)
     if index.mean >= _FAIR:
-        every = " in every cell" * (len(cells) > 1)
-        yield f"The flows share the path evenly: Jain's index averages {_FAIR} or more{every}."
+        every = " in every cell" if len(cells) > 1 else ""
+        if all(len(flows) == len(own.own_flows) for own, flows in groups):
+            who = "The flows share the path"
+        else:
+            who = "The flows that have a bottleneck in common share it"
+        yield f"{who} evenly: Jain's index averages {_FAIR} or more{every}."
         return
-    where = f"Sharing is least even{at(cell, study.varying)}: " if len(cells) > 1 else ""
-    most = max(cell.own_flows, key=lambda flow: cell.estimate("share", flow["flow"]).mean)
+    among = f" among {group_name(group)}" if len(group) < len(cell.own_flows) else ""
+    sentence = f"Jain's index{among} is {measures.FAIRNESS.mean(index)}"
+    if len(groups) > 1:
+        sentence = f"Sharing is least even{at(cell, study.varying)}: {sentence}"
+    most = max(group, key=lambda flow: cell.estimate("share", flow["flow"]).mean)
     share = cell.estimate("share", most["flow"])
-    sentence = f"{where}Jain's index is {measures.FAIRNESS.mean(index)}"
-    if share.low > 1 / len(cell.own_flows) or share.n == 1:
+    if share.low > 1 / len(group) or share.n == 1:
         taker = f"flow {most['flow']} ({flow_name(most)})"
-        yield f"{sentence}, and {taker} takes {measures.SHARE.mean(share)}% of the goodput."
+        whose = "their" if among else "the"
+        sentence += f", and {taker} takes {measures.SHARE.mean(share)}% of {whose} goodput"
     else:
-        yield f"{sentence}, and no flow is clearly ahead across the trials."
+        sentence += ", and no flow is clearly ahead across the trials"
+    yield f"{sentence}{', but that had not settled' if cell.unsettled('share') else ''}."
+
+
+def _fairness(cell: Cell, group: list[Record]) -> Estimate:
+    return cell.estimate("fairness", group[0]["flow"])
+
+
+def _apart(study: Study, cells: list[Cell]) -> Iterator[str]:
+    apart = [
+        cell
+        for cell in cells
+        if cell.manifest
+        and len(cell.own_flows) > 1
+        and not any(cell.values("group", flow["flow"]) for flow in cell.own_flows)
+    ]
+    if apart:
+        yield (
+            f"The flows never compete for a bottleneck{scope(study, apart, study.varying)}, so "
+            "they have no shares and no fairness."
+        )
 
 
 def _queueing(study: Study, cells: list[Cell]) -> Iterator[str]:

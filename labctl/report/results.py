@@ -24,17 +24,18 @@ class Results(tables.Results):
     def summary(self, measure: str = "goodput_bps") -> pd.DataFrame:
         """One row a cell: n, mean, deviation and 95% interval, and the gain over its baseline."""
         from labctl.analysis.summary import summarise
+        from labctl.report import drift
 
-        return summarise(self, self._study(), measure)
+        return summarise(self, self._study(), measure, drift.remark)
 
     def findings(self) -> list[str]:
         """The sentences that open the report."""
         from labctl.analysis.contrasts import Contrasts
-        from labctl.report import findings, validity
+        from labctl.report import drift, findings, validity
 
         study = self._study()
         found = findings.findings(study, Contrasts(study))
-        return [*validity.warnings(study), *found, *validity.limits(study)]
+        return [*validity.warnings(study), *drift.warnings(study), *found, *validity.limits(study)]
 
     def figures(self) -> "dict[str, Figure]":
         """The report's figures by name, but for those of captures."""

@@ -11,7 +11,7 @@ from labctl.analysis.contrasts import Contrasts
 from labctl.analysis.results import Results, Run
 from labctl.analysis.study import Study
 from labctl.errors import LabctlError
-from labctl.report import contents, html, method, validity
+from labctl.report import contents, drift, html, method, validity
 from labctl.report.charts.canvas import Chart
 from labctl.report.findings import findings
 from labctl.report.notebook import notebook
@@ -65,9 +65,15 @@ class _Exports:
             _replace(folder / name, content)
 
 
-def write_review(run: RunFolder) -> None:
-    """Of the trials that have finished. It does not need the lock of the run."""
-    write_review_of(Run.read(run, keep=True))
+def write_review(run: RunFolder) -> list[str]:
+    """Of the trials that have finished; it needs no lock. Returns the warnings of drift."""
+    read = Run.read(run, keep=True)
+    write_review_of(read)
+    return drift_warnings(read)
+
+
+def drift_warnings(run: Run) -> list[str]:
+    return drift.warnings(Study(Results.of([run])))
 
 
 def write_review_of(run: Run) -> None:
@@ -103,7 +109,7 @@ def _page(results: Results) -> tuple[str, _Exports]:
         title=study.title,
         testbed=study.testbed,
         extent=f"{count(len(study.trials), 'trial')} in {count(len(study.cells), 'cell')}.",
-        warnings=validity.warnings(study),
+        warnings=[*validity.warnings(study), *drift.warnings(study)],
         findings=findings(study, contrasts),
         limits=validity.limits(study),
         sections=sections,

@@ -4,8 +4,8 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from labctl.report.text import one_line
 from labctl.store.csv_table import inert
@@ -56,6 +56,8 @@ class Sheet:
     header: Sequence[str]
     rows: Sequence[Sequence[Entry]]
     note: str = ""
+    details: Mapping[str, Sequence[str | int]] = field(default_factory=dict)
+    """Further columns for the CSV, which has neither marks nor a note."""
 
     @property
     def caption(self) -> str:
@@ -78,13 +80,13 @@ class Sheet:
         header: list[object] = []
         for name, has_spread in zip(self.header, spread, strict=True):
             header += [name, f"{name}: 95% half-width"][: 1 + has_spread]
-        lines = [[*header, "testbed"]]
-        for row in self.rows:
+        lines = [[*header, "testbed", *self.details]]
+        for place, row in enumerate(self.rows):
             line: list[object] = []
             for entry, has_spread in zip(row, spread, strict=True):
                 both = [entry, None] if isinstance(entry, str) else [entry.value, entry.half_width]
                 line += map(_plain, both[: 1 + has_spread])
-            lines.append([*line, self.testbed])
+            lines.append([*line, self.testbed, *(each[place] for each in self.details.values())])
         text = io.StringIO()
         csv.writer(text).writerows(map(inert, line) for line in lines)
         return text.getvalue()

@@ -13,6 +13,7 @@ from labctl.analysis import imported
 from labctl.analysis.comparison.meaning import meaning, span
 from labctl.analysis.comparison.metrics import Metric
 from labctl.analysis.comparison.setups import Facts, facts_of, setting
+from labctl.analysis.drift import drifts_of, is_unsettled
 from labctl.analysis.results import Results
 from labctl.store.trial_folder import TrialFolder
 
@@ -37,6 +38,7 @@ class RunCells:
         self.results = results
         (run,) = results.named_runs().values()
         self.folder, self.shortfall = run.folder, run.shortfall
+        self._analyses = run.trials
         self.cells = self._read_cells()
         self._valid = results.trials[results.trials.status == "ok"]
         self._indexes: dict[Hashable, dict[Hashable, list[Cell]]] = {}
@@ -69,6 +71,11 @@ class RunCells:
             math.fsum(values.get(cell.trials[each], math.nan) for cell in cells) / len(cells)
             for each in repetitions
         ]
+
+    def unsettled(self, cell: Cell, metric: Metric) -> bool:
+        analyses = (self._analyses[number] for number in cell.trials.values())
+        courses = (each.dynamics["courses"] for each in analyses if each.result.status == "ok")
+        return is_unsettled(drifts_of(courses), metric.column, metric.flow)
 
     def _column(self, name: str, flow: int | None) -> dict[int, float]:
         if (name, flow) not in self._columns:

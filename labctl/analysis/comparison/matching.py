@@ -15,6 +15,8 @@ from labctl.analysis.comparison.setups import Facts, setting
 from labctl.analysis.statistics import Estimate, Gain, half_width_of_sum
 
 NO_SPREAD = "no spread given"
+_UNSETTLED = "The {}'s mean had not settled; its report says how to settle it."
+_OF_SHARING = ("share", "fairness", "asymmetry", "convergence_s")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Figure:
     gain_over: Mapping[str, Any] = field(default_factory=dict)
     between: Sequence[float] = ()
     """Where a source gives only a range."""
+    unsettled: bool = False
 
 
 class Matcher:
@@ -73,10 +76,13 @@ class Matcher:
         at = cells[0].labels | _spelt({**figure.at, **cells[0].labels, **spans})
         values = self.run.samples(cells, metric)
         ours, theirs = Estimate.of(values), figure.estimate
+        lack = f"has no valid trial with {metric.column}"
+        if metric.column in _OF_SHARING:
+            lack += ", which needs flows that share a bottleneck"
         if not ours.n:
-            return Unmatched(at, f"the run has no valid trial with {metric.column}")
+            return Unmatched(at, f"the run {lack}")
         if math.isnan(theirs.mean):
-            return Unmatched(at, f"the reference has no valid trial with {metric.column}")
+            return Unmatched(at, f"the reference {lack}")
         mean, left_out = _interval(ours), len(values) - ours.n
         if metric.is_gain:
             found = self.run.find({**cells[0].labels, **spans, **figure.gain_over})
@@ -93,6 +99,10 @@ class Matcher:
                 theirs, mean=min(max(mean.value, figure.between[0]), figure.between[1])
             )
         note = [figure.note, f"Cells of the run in this range: {len(cells)}." * bool(spans)]
+        if any(self.run.unsettled(cell, metric) for cell in cells):
+            note.append(_UNSETTLED.format("run"))
+        if figure.unsettled:
+            note.append(_UNSETTLED.format("reference"))
         row = Row(
             at,
             Side(mean, ours.n, left_out),

@@ -69,7 +69,8 @@ def against_run(
         for cell in filter(lambda cell: only.keeps(cell.labels), reference.cells):
             values = reference.samples([cell], metric)
             left_out = sum(map(math.isnan, values))
-            figures.append(Figure(cell.labels, Estimate.of(values), cell.facts, left_out))
+            about = (cell.labels, Estimate.of(values), cell.facts, left_out)
+            figures.append(Figure(*about, unsettled=reference.unsettled(cell, metric)))
         tables.append(matcher.table("", "", metric, metric.usual_unit, figures))
     return _conclude(matcher, tables, _describe(reference), [], reference)
 

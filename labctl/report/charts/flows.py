@@ -8,9 +8,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from labctl.analysis.study import Cell, Observation, Study
+from labctl.analysis.study import Cell, Observation, Record, Study
+from labctl.report import drift
 from labctl.report.charts.canvas import MOST_PANELS, Canvas, Chart, colour, fitted, spread
-from labctl.report.flow_sheets import flow_name
+from labctl.report.flow_sheets import flow_name, group_name
 from labctl.report.measures import GOODPUT, LOADED_RTT, PING_RTT, Measure
 from labctl.report.style import PALETTE
 from labctl.report.wording import at, setting
@@ -25,34 +26,52 @@ _SERIES = (
 
 
 def shares(study: Study) -> Chart:
-    every = [cell for cell in study.cells if cell.values("fairness")]
+    """A bar for each bottleneck of each cell."""
+    every = [cell for cell in study.cells if cell.sharing]
     cells = spread(every, _MOST_SHARES)
+    groups = [(cell, group) for cell in cells for group in cell.sharing]
 
     def draw() -> Figure:
-        canvas = Canvas(study, "Each flow's share of the goodput", [""], 0.7 + 0.24 * len(cells))
+        canvas = Canvas(study, "Each flow's share of the goodput", [""], 0.7 + 0.24 * len(groups))
         (panel,) = canvas.panels
         entries: dict[str, Artist] = {}
-        taken = dict.fromkeys(cells, 0.0)
+        taken = [0.0] * len(groups)
         for index, name in _flow_names(cell.valid[0] for cell in cells).items():
-            own = {c: 100 * each.mean for c in cells if (each := c.estimate("share", index)).n}
+            own = {
+                row: 100 * cell.estimate("share", index).mean
+                for row, (cell, group) in enumerate(groups)
+                if any(flow["flow"] == index for flow in group)
+            }
             if own:
-                y, left = [-cells.index(cell) for cell in own], [taken[cell] for cell in own]
+                y, left = [-row for row in own], [taken[row] for row in own]
                 bars = panel.barh(y, list(own.values()), 0.8, left, color=colour(index))
                 ink = "white" if colour(index) in (PALETTE[0], PALETTE[6]) else "black"
                 texts = [f"{share:.0f}" if share > 5 else "" for share in own.values()]
                 panel.bar_label(bars, texts, label_type="center", color=ink, size=8)
                 entries[name] = bars.patches[0]
-                taken |= {cell: taken[cell] + share for cell, share in own.items()}
-        names = [fitted(", ".join(c.labels[a] for a in study.varying), 40) for c in cells]
-        panel.set_yticks(range(0, -len(cells), -1), names, size=9)
-        panel.set(xlim=(0, 100), ylim=(0.4 - len(cells), 0.6))
+                for row, share in own.items():
+                    taken[row] += share
+        names = [_bar_name(study, cell, group) for cell, group in groups]
+        panel.set_yticks(range(0, -len(groups), -1), names, size=9)
+        panel.set(xlim=(0, 100), ylim=(0.4 - len(groups), 0.6))
         panel.grid(visible=False)
         canvas.label("Share (%)", ", ".join(study.varying))
         canvas.legend(dict(list(entries.items())[: len(PALETTE)]))
         return canvas.figure
 
-    caption = "Mean shares while all flows are active. The table of shares has their intervals."
+    caption = (
+        "Mean shares while all of a bottleneck's flows are active. The table of shares has their "
+        f"intervals.{drift.note(study, 'share')}"
+    )
     return Chart("shares", caption + _partial_view(cells, every), draw)
+
+
+def _bar_name(study: Study, cell: Cell, group: list[Record]) -> str:
+    parts = [cell.labels[axis] for axis in study.varying]
+    if len(group) < len(cell.own_flows):
+        parts.append(group_name(group))
+    marks = (drift.mark(cell, "share", flow["flow"]) for flow in group)
+    return f"{fitted(', '.join(parts), 40)} {max(marks)}".rstrip()
 
 
 def timelines(study: Study) -> Chart | None:

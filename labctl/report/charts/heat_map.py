@@ -5,6 +5,7 @@ import math
 from matplotlib.figure import Figure
 
 from labctl.analysis.study import Study
+from labctl.report import drift
 from labctl.report.charts.canvas import Canvas, Chart, fitted, panels_of, slant_labels, spread
 from labctl.report.measures import ASYMMETRY, FAIRNESS, Measure
 
@@ -53,7 +54,8 @@ def chart(study: Study, measure: Measure, down: str, across: str, caption: str) 
         return canvas.figure
 
     name = f"{measure.slug}-map"
-    return Chart(name, f"{caption} A blank was not run, or has no valid trial.{partial_view}", draw)
+    caption += f" A blank was not run, or has no valid trial with this figure.{partial_view}"
+    return Chart(name, caption + drift.caption(study, measure.column), draw)
 
 
 def _axis_title(study: Study, axis: str) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from labctl.analysis.contrasts import Contrasts
 from labctl.analysis.study import Study
-from labctl.report import measures
+from labctl.report import drift, measures
 from labctl.report.charts import flows, heat_map, means
 from labctl.report.charts.canvas import Chart
 from labctl.report.charts.means import Roles
 from labctl.report.charts.points import Point
-from labctl.report.flow_sheets import first_flow
+from labctl.report.flow_sheets import first_flow, first_flow_shares
 from labctl.report.measures import ASYMMETRY, FAIRNESS, GOODPUT, Measure
 from labctl.report.wording import listed
 
@@ -35,6 +35,7 @@ def of_means(study: Study, measure: Measure) -> Chart:
     note = " Lower is steadier." * (measure is measures.STABILITY)
     if study.pair and not study.sweep:
         return heat_map.chart(study, measure, *study.pair, f"Means of valid trials.{note}")
+    note += drift.caption(study, measure.column)
     of_first = measure is measures.SHARE
     points = {
         cell: Point(each.mean * measure.scale, each.low * measure.scale, each.high * measure.scale)
@@ -63,7 +64,8 @@ def _across_cells(study: Study, contrasts: Contrasts) -> Iterator[Chart]:
     if not study.pair and study.baseline and study.baseline[0] != study.sweep:
         yield from _gains(study, contrasts, *study.baseline)
     if shared:
-        yield of_means(study, measures.SHARE) if study.sweep else flows.shares(study)
+        as_curves = study.sweep and first_flow_shares(study.cells)
+        yield of_means(study, measures.SHARE) if as_curves else flows.shares(study)
         if not study.pair:
             yield of_means(study, FAIRNESS)
 

@@ -1,0 +1,56 @@
+"""One flow's intervals, as a series in time."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from statistics import fmean, median_high
+from typing import Any
+
+Figures = dict[str, float | None]
+
+
+class Series:
+    def __init__(self, index: object, intervals: Mapping[str, Sequence[Any]]) -> None:
+        rows = [row for row, flow in enumerate(intervals.get("flow", ())) if flow == index]
+
+        def column(name: str) -> list[Any]:
+            return [intervals[name][row] if name in intervals else None for row in rows]
+
+        self.starts, self.ends = column("start_s"), column("end_s")
+        self.rates, self.rtts = column("goodput_bps"), column("rtt_s")
+        self.lengths = [end - start for start, end in zip(self.starts, self.ends, strict=True)]
+        bits = (rate * length for rate, length in zip(self.rates, self.lengths, strict=True))
+        self._bits_before = [0.0, *accumulate(bits)]
+
+    def bits_between(self, start_s: float, end_s: float) -> float:
+        return self._bits_by(end_s) - self._bits_by(start_s)
+
+    def _bits_by(self, time_s: float) -> float:
+        row = max(bisect_right(self.starts, time_s) - 1, 0)
+        within_s = min(time_s - self.starts[row], self.lengths[row])
+        return float(self._bits_before[row] + self.rates[row] * within_s)
+
+    def steadiness(self, warmup_s: float) -> Figures:
+        # Samples are taken a little late, and a short last interval would pass for a swing.
+        usual_s = median_high(self.lengths or [0])
+        rows = [
+            row
+            for row, (start_s, length_s) in enumerate(zip(self.starts, self.lengths, strict=True))
+            if start_s - self.starts[0] >= warmup_s - usual_s / 10 and length_s > usual_s / 2
+        ]
+        return {
+            "stability": _variation([self.rates[row] for row in rows]),
+            "loaded_rtt_s": mean_of_known([self.rtts[row] or None for row in rows]),
+        }
+
+
+def mean_of_known(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def _variation(rates: list[float]) -> float | None:
+    if len(rates) < 2 or not (mean := fmean(rates)):
+        return None
+    return math.sqrt(sum((rate - mean) ** 2 for rate in rates) / (len(rates) - 1)) / mean
