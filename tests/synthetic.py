@@ -45,6 +45,13 @@ def edit_setup(run, **changes):
         path.write_text(json.dumps(manifest))
 
 
+def edit_flow(run, index, **changes):
+    for path in run.glob("trials/*/manifest.json"):
+        manifest = json.loads(path.read_text())
+        manifest["trial"]["setup"]["flows"][index] |= changes
+        path.write_text(json.dumps(manifest))
+
+
 def spoil(run, number, status):
     """Make a trial 'failed', or 'invalid' by its check of timing."""
     file, text = {"failed": ("go.status", "1"), "invalid": ("flow0-client.late", "900000000")}[

@@ -2,13 +2,14 @@
 
 import dataclasses
 import math
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import EXAMPLE
+from support import EXAMPLE, rows
 from synthetic import SECONDS, edit_setup, make_run, spoil
 
 import labctl
@@ -114,6 +115,29 @@ def test_bad_trials_are_counted_but_not_averaged_unless_waived(tmp_path):
     edit_setup(run, waive=["timing"])
     assert labctl.load(run).summary().n[0] == 3
     assert "Waived checks: timing. Counted in the means despite failing one: 1 trial." in said(run)
+
+
+def test_the_summary_csv_has_n_and_what_was_left_out(cli):
+    axes = {"n": ["1", "2"], "rtt": ["0ms", "30ms"]}
+
+    def mbits(n, rtt):
+        return None if (n, rtt) == ("2", "30ms") else [300]
+
+    run = make_run(Path("r"), axes, mbits, rows=["n"], columns=["rtt"])
+    spoil(run, 2, "failed")
+    spoil(run, 5, "invalid")
+    cli("report", run)
+    first, second = rows(run / "exports/table-summary.csv")
+    assert list(first)[:8] == [
+        *("n", "GBytes, rtt 0ms", "GBytes, rtt 30ms"),
+        *("Mbit/s, rtt 0ms", "Mbit/s, rtt 0ms: 95% half-width"),
+        *("Mbit/s, rtt 30ms", "Mbit/s, rtt 30ms: 95% half-width", "testbed"),
+    ]
+    counts = [f"{name}, rtt {rtt}" for rtt in axes["rtt"] for name in ("n", "Left out")]
+    assert [first[name] for name in counts] == ["3", "0", "1", "2"]
+    assert [second[name] for name in counts] == ["3", "0", "0", "0"]
+    which = first["Left out: which and why, rtt 30ms"]
+    assert re.fullmatch("trial 2 failed: go failed.*; trial 5 invalid: timing.*", which)
 
 
 def test_the_baseline_is_the_one_asked_for(tmp_path):

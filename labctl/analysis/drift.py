@@ -55,7 +55,7 @@ class Cure:
         """With the longest of their warm-ups, and of their times after it."""
         warmup_s = max(cure.warmup_s for cure in cures)
         rest_s = max(cure.duration_s - cure.warmup_s for cure in cures)
-        return cls(min(warmup_s + rest_s, _LONGEST_S), min(warmup_s, _LONGEST_S / 2))
+        return cls(min(_round_up(warmup_s + rest_s), _LONGEST_S), min(warmup_s, _LONGEST_S / 2))
 
 
 def drifts_of(trials: Iterable[Sequence[Course]]) -> dict[Mean, Drift | None]:

@@ -38,8 +38,9 @@ def summary(study: Study) -> Sheet:
         for column, name in zip(columns, names, strict=True):
             facts = _details(found[column][0]) if column in found else _NOT_RUN
             for heading, fact in zip(_DETAILS, facts, strict=True):
-                heading += " (of the cell)" if heading in down else ""  # an axis may be called n
-                details[", ".join(filter(None, (heading, name)))].append(fact)
+                whole = ", ".join(filter(None, (heading, name)))
+                # An axis may be called n.
+                details[f"{whole} (of the cell)" if whole in down else whole].append(fact)
         means = [
             _mean(found[column][0], measure) if column in found else ""
             for measure in shown
