@@ -70,7 +70,7 @@ def drifts_of(trials: Iterable[Sequence[Course]]) -> dict[Mean, Drift | None]:
 def is_unsettled(drifts: Mapping[Mean, Drift | None], column: str, flow: int | None) -> bool:
     """Without a flow, whether that of the trial or of any flow is."""
     moving = [mean for mean, drift in drifts.items() if drift]
-    if column == "asymmetry":
+    if column == "asymmetry" or (column == "fairness" and flow is not None):
         column = "share"
     if column == "goodput_bps" and flow is not None and ("share", flow) in drifts:
         # Then it is its share of the total.
@@ -98,7 +98,9 @@ def find_drift(column: str, trials: Sequence[Sequence[float]]) -> Drift | None:
         return None
     if not outside or sign * _rise(second) > max(tolerance / 2, swing):
         return Drift(early, late, None)
-    return Drift(early, late, (outside[-1] + 1) / len(blocks))
+    after = range(outside[-1], len(blocks))
+    level = next(at for at in after if sign * (late - blocks[at]) <= max(tolerance, swing))
+    return Drift(early, late, level / len(blocks))
 
 
 def cure_for(setup: Setup, column: str, drift: Drift) -> Cure:

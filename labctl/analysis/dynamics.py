@@ -8,6 +8,7 @@ from labctl.analysis.course import Course, courses_of
 from labctl.analysis.imported import is_imported
 from labctl.analysis.series import Figures, Series, mean_of_known
 from labctl.analysis.sharing import divide, groups_of
+from labctl.analysis.sharing import jain as jain
 from labctl.analysis.trial_result import TrialResult
 from labctl.store.trial_folder import TrialFolder
 

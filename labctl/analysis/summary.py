@@ -1,25 +1,21 @@
 """`Results.summary`: a measure's statistics, one row a cell."""
 
 import math
-from collections.abc import Callable
 
 import pandas as pd
 
 from labctl.analysis.contrasts import Contrasts
 from labctl.analysis.results import Results
-from labctl.analysis.study import ACROSS_FLOWS, Cell, Study
+from labctl.analysis.study import ACROSS_FLOWS, Study
 from labctl.errors import InputError
 
 _COLUMNS = (
     *("testbed", "n", "left_out", "mean", "deviation", "low", "high"),
-    *("gain", "gain_low", "gain_high", "p", "verdict", "drift"),
+    *("gain", "gain_low", "gain_high", "p", "verdict"),
 )
 
 
-def summarise(
-    results: Results, study: Study, measure: str, remark: Callable[[Cell], str]
-) -> pd.DataFrame:
-    """`remark` words what is known of a cell's drift."""
+def summarise(results: Results, study: Study, measure: str) -> pd.DataFrame:
     numeric = results.trials.select_dtypes("number").columns
     known = [name for name in numeric if name not in (*study.axes, "trial", "repetition", "seed")]
     known += [name for name in ACROSS_FLOWS if name in results.flows]
@@ -36,7 +32,7 @@ def summarise(
         else:
             is_baseline = study.baseline and study.baseline in cell.labels.items()
             row += [*[math.nan] * 4, "baseline" if is_baseline else ""]
-        rows.append([*row, remark(cell)])
+        rows.append(row)
     axes = {f"{a}_axis" if a in _COLUMNS else a: _column(study, a) for a in study.axes}
     return pd.concat([pd.DataFrame(axes), pd.DataFrame(rows, columns=_COLUMNS)], axis="columns")
 

@@ -20,7 +20,7 @@ def warnings(study: Study) -> list[str]:
         found.append(f"Not settled: {_told(study, ongoing, 'still drifting at the end')}")
     unsettled = {cell for cell, _, _ in ongoing}
     if late := [case for case in cases if case[0] not in unsettled]:
-        found.append(f"Settled late: {_told(study, late, 'not yet level when the warm-up ended')}")
+        found.append(f"Settled late: {_told(study, late, 'level only from part-way through')}")
     return found
 
 

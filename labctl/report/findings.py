@@ -9,7 +9,6 @@ from labctl.analysis.contrasts import Contrast, Contrasts, Ranking
 from labctl.analysis.study import Cell, Study
 from labctl.report import observations
 from labctl.report.measures import GOODPUT
-from labctl.report.sweep_findings import of_sweep
 from labctl.report.text import decimals_for
 from labctl.report.wording import at, listed, scope, span
 
@@ -48,7 +47,7 @@ def _goodput(study: Study, contrasts: Contrasts, measured: list[Cell]) -> list[s
         found += _without_baseline(study, contrasts.rankings)
     else:
         found.append(observations.goodput_range(study, measured))
-    found += of_sweep(study, measured)
+    found += observations.levelling(study, measured)
     effects = {a: each for a, each in contrasts.effects.items() if a not in (study.pair or ())}
     if study.baseline and (axis := study.baseline[0]) == study.sweep:
         last = study.labels(axis)[-1]

@@ -82,7 +82,9 @@ def statistics(study: Study) -> Sheet:
         amounts = (Amount(rate * GOODPUT.scale, decimals) for rate in rates)
         rows.append([*labels(cell, list(study.axes)), *counts, *amounts])
     title = "Spread of goodput across repetitions, in Mbit/s"
-    return Sheet("statistics", title, study.testbed, [*study.axes, *header], rows)
+    note = drift.caption(study, GOODPUT.column).strip()
+    details = {"Drift": [drift.remark(cell) for cell in study.cells]}
+    return Sheet("statistics", title, study.testbed, [*study.axes, *header], rows, note, details)
 
 
 def gains(study: Study, contrasts: Contrasts) -> Sheet | None:
@@ -99,7 +101,7 @@ def gains(study: Study, contrasts: Contrasts) -> Sheet | None:
     note = (
         "Each interval stands alone. Verdicts allow for the number of comparisons, so an "
         "interval can miss 0 and still be no clear difference."
-    )
+    ) + drift.caption(study, GOODPUT.column)
     return Sheet("gains", f"Gain in goodput over {axis} {label}", study.testbed, header, rows, note)
 
 
@@ -115,9 +117,8 @@ def ranking(study: Study, contrasts: Contrasts) -> Sheet | None:
             named = [*labels(cell, study.others(axis)), Amount(place), cell.labels[axis]]
             rows.append([*named, GOODPUT.mean(cell.estimate()), verdict])
     header = [*study.others(axis), "Rank", axis, GOODPUT.heading, "Against the first"]
-    return Sheet(
-        "ranking", f"Each {axis}, ranked by mean goodput", study.testbed, header, rows, MEANS
-    )
+    title, note = f"Each {axis}, ranked by mean goodput", drift.caption(study, GOODPUT.column)
+    return Sheet("ranking", title, study.testbed, header, rows, MEANS + note)
 
 
 def trials(study: Study) -> Sheet:

@@ -15,6 +15,7 @@ from labctl.report.flow_sheets import (
     group_name,
 )
 from labctl.report.measures import GOODPUT, Measure
+from labctl.report.sweep_findings import levelling as levelling
 from labctl.report.wording import at, scope
 
 _WARMUP_FACTOR = 1.05

@@ -22,11 +22,15 @@ class Results(tables.Results):
     """`trials`, `flows` and `intervals` are DataFrames; docs/review.md describes the rest."""
 
     def summary(self, measure: str = "goodput_bps") -> pd.DataFrame:
-        """One row a cell: n, mean, deviation and 95% interval, and the gain over its baseline."""
+        """One row a cell: n, mean, deviation and 95% interval, the gain, and any drift."""
         from labctl.analysis.summary import summarise
         from labctl.report import drift
 
-        return summarise(self, self._study(), measure, drift.remark)
+        study = self._study()
+        table = summarise(self, study, measure)
+        name = "drift_remark" if "drift" in study.axes else "drift"
+        table[name] = [drift.remark(cell) for cell in study.cells]
+        return table
 
     def findings(self) -> list[str]:
         """The sentences that open the report."""

@@ -14,7 +14,7 @@ Curve = dict[str, float]
 """Mean goodput by label, from the least label to the greatest."""
 
 
-def of_sweep(study: Study, cells: list[Cell]) -> Iterator[str]:
+def levelling(study: Study, cells: list[Cell]) -> Iterator[str]:
     if not (axis := study.sweep):
         return
     numbers, curves = study.numbers(axis) or {}, {}

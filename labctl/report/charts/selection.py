@@ -80,6 +80,6 @@ def _gains(study: Study, contrasts: Contrasts, axis: str, label: str) -> Iterato
         caption = (
             "With 95% intervals where both cells have more than one trial. Hollow: no clear "
             "difference, under 1%, or too few trials."
-        )
+        ) + drift.caption(study, GOODPUT.column)
         title = f"Gain in goodput over {axis} {label}"
         yield means.chart(study, "gain", title, "Gain (%)", points, caption)
