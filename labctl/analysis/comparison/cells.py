@@ -37,8 +37,7 @@ class RunCells:
     def __init__(self, results: Results) -> None:
         self.results = results
         (run,) = results.named_runs().values()
-        self.folder, self.shortfall = run.folder, run.shortfall
-        self._analyses = run.trials
+        self.folder, self.shortfall, self._trials = run.folder, run.shortfall, run.trials
         self.cells = self._read_cells()
         self._valid = results.trials[results.trials.status == "ok"]
         self._indexes: dict[Hashable, dict[Hashable, list[Cell]]] = {}
@@ -73,7 +72,7 @@ class RunCells:
         ]
 
     def unsettled(self, cell: Cell, metric: Metric) -> bool:
-        analyses = (self._analyses[number] for number in cell.trials.values())
+        analyses = (self._trials[number] for number in cell.trials.values())
         courses = (each.dynamics["courses"] for each in analyses if each.result.status == "ok")
         return is_unsettled(drifts_of(courses), metric.column, metric.flow)
 
