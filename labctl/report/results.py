@@ -22,19 +22,24 @@ class Results(tables.Results):
     """`trials`, `flows` and `intervals` are DataFrames; docs/review.md describes the rest."""
 
     def summary(self, measure: str = "goodput_bps") -> pd.DataFrame:
-        """One row a cell: n, mean, deviation and 95% interval, and the gain over its baseline."""
+        """One row a cell: n, mean, deviation and 95% interval, the gain, and any drift."""
         from labctl.analysis.summary import summarise
+        from labctl.report import drift
 
-        return summarise(self, self._study(), measure)
+        study = self._study()
+        table = summarise(self, study, measure)
+        name = "drift_remark" if "drift" in study.axes else "drift"
+        table[name] = [drift.remark(cell) for cell in study.cells]
+        return table
 
     def findings(self) -> list[str]:
         """The sentences that open the report."""
         from labctl.analysis.contrasts import Contrasts
-        from labctl.report import findings, validity
+        from labctl.report import drift, findings, validity
 
         study = self._study()
         found = findings.findings(study, Contrasts(study))
-        return [*validity.warnings(study), *found, *validity.limits(study)]
+        return [*validity.warnings(study), *drift.warnings(study), *found, *validity.limits(study)]
 
     def figures(self) -> "dict[str, Figure]":
         """The report's figures by name, but for those of captures."""
