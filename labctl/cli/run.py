@@ -167,7 +167,8 @@ def _conclude(run: "Run", stopped: str | None) -> None:
     if run.folder:
         from labctl.report.review import PAGE, write_review
 
-        write_review(run.folder)
+        for line in write_review(run.folder):
+            say(line)
         say(f"Report: {run.folder.path / PAGE}")
     if stopped or any(result.status != "ok" for result in results):
         raise SystemExit(1)
