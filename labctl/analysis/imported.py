@@ -1,10 +1,12 @@
 """An imported trial: one test of a stored iperf log, as rows of the tables."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from pydantic import Field
 
+from labctl.analysis.iperf_logs import cells
 from labctl.analysis.iperf_logs.direction import Direction
 from labctl.analysis.iperf_logs.log import parse_log, read_log
 from labctl.analysis.iperf_logs.recording import Recording, Side
@@ -51,7 +53,7 @@ def analyse(folder: TrialFolder) -> tuple[TrialResult, list[Row]]:
         for index, direction in enumerate(test.directions or [None])
     ]
     goodput_bps, size = _of_all_flows(test)
-    resent = [d.sent.retransmissions if d.sent else None for d in test.directions]
+    resent = [direction.retransmissions for direction in test.directions]
     row: Row = {
         "trial": source.trial,
         "repetition": source.repetition,
@@ -73,22 +75,41 @@ def analyse(folder: TrialFolder) -> tuple[TrialResult, list[Row]]:
 
 
 def _stored_test(folder: TrialFolder, source: Source) -> LoggedTest:
-    path = folder.path.parent.parent / LOGS_FOLDER / source.log
+    path, name = folder.path.parent.parent / LOGS_FOLDER / source.log, f"{LOGS_FOLDER}/{source.log}"
     try:
         state = path.stat()
         tests = _tests(path, source.side, (state.st_ino, state.st_ctime_ns, state.st_size))
-        return tests[source.test - 1]
     except OSError as error:
-        reason = f"cannot read {LOGS_FOLDER}/{source.log}: {error.strerror}"
-    except (IndexError, InputError):
-        reason = f"{LOGS_FOLDER}/{source.log} no longer gives test {source.test}"
+        return _failed(f"cannot read {name}: {error.strerror}")
+    except InputError as error:
+        return _failed(str(error))
+    if isinstance(tests, InputError):
+        return _failed(f"{name} {tests}")
+    if source.test > len(tests):
+        return _failed(f"{name} no longer gives test {source.test}; import it again")
+    test, settings = tests[source.test - 1]
+    if settings == source.labels.get("settings"):
+        return test
+    # An earlier version may have split the log otherwise, and the trial's cell is from then.
+    moved = f"its settings now read as '{settings}'; import the log again to correct its cell"
+    return replace(test, notes=[*test.notes, moved])
+
+
+def _failed(reason: str) -> LoggedTest:
     return LoggedTest(Recording(""), [], "failed", reason, [])
 
 
 @lru_cache(maxsize=1)
-def _tests(path: Path, side: Side | None, version: object) -> list[LoggedTest]:
-    """A log may hold thousands of trials, which are analysed in turn."""
-    return parse_log(read_log(path), side)
+def _tests(
+    path: Path, side: Side | None, version: object
+) -> list[tuple[LoggedTest, str]] | InputError:
+    """Each test with its settings, or the refusal. Thousands of trials may share a log."""
+    content = read_log(path)
+    try:
+        tests = parse_log(content, side)
+    except InputError as error:
+        return error
+    return list(zip(tests, cells.labels(tests), strict=True))
 
 
 def _of_all_flows(test: LoggedTest) -> tuple[int | None, int | None]:
@@ -119,11 +140,16 @@ def _mixes_sides(direction: Direction) -> bool:
 
 def _flow(recording: Recording, direction: Direction | None) -> Row:
     reverse = direction is not None and direction.figure.reverse
+    sender, receiver = recording.client, recording.server
+    if reverse:
+        sender, receiver = receiver, sender
+    if direction and not recording.direction_known:
+        sender = receiver = None
     known: Row = {
         "algorithm": recording.algorithm,
         "kernel_algorithm": recording.algorithm,
-        "sender": recording.server if reverse else recording.client,
-        "receiver": recording.client if reverse else recording.server,
+        "sender": sender,
+        "receiver": receiver,
         "protocol": recording.protocol,
         "tool": recording.tool,
     }
@@ -135,7 +161,7 @@ def _flow(recording: Recording, direction: Direction | None) -> Row:
         "streams": direction.streams,
         "goodput_bps": round(figure.rate_bps),
         "received_bytes": round(figure.size_bytes),
-        "retransmissions": direction.sent.retransmissions if direction.sent else None,
+        "retransmissions": direction.retransmissions,
         "tool_goodput_bps": round(figure.rate_bps) if figure.side == "receiver" else None,
     }
 

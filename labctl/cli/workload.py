@@ -23,6 +23,7 @@ _PATH = click.Path(path_type=Path)
 @click.option("--time-column", metavar="NAME", help="The heading of the transfers' times.")
 @click.option("--bytes-column", metavar="NAME", help="The heading of their sizes.")
 @click.option("--duration-column", metavar="NAME", help="The heading of their durations.")
+@click.option("--end-column", metavar="NAME", help="Or of their ends, if the times are starts.")
 @click.option(
     "--time-is",
     type=click.Choice(["start", "end"]),
@@ -49,7 +50,7 @@ def command(
 ) -> None:
     """Describe a log of transfers, and what each algorithm would save on it.
 
-    LOG is a CSV file with the columns time, bytes and duration.
+    LOG is a CSV file with the columns time, bytes and duration, or start, end and bytes.
     """
     from labctl.analysis.comparison.meaning import Only
     from labctl.analysis.results import load
@@ -63,6 +64,8 @@ def command(
 
     if sweep is None and (baseline or only):
         raise InputError("--baseline and --only choose within a sweep; add --sweep DIR")
+    if headings["duration_column"] and headings["end_column"]:
+        raise InputError("give --duration-column or --end-column, not both")
     if out:
         require_unused(out)
     dialect = Dialect(

@@ -41,8 +41,9 @@ def _rows(number: int, test: LoggedTest) -> Iterator[Sequence[str]]:
     for direction in test.directions:
         figure = direction.figure
         mbits = figure.rate_bps / 1e6
+        way = "to client" if figure.reverse else "to server"
         yield (
-            *(*head, "to client" if figure.reverse else "to server", str(direction.streams or "?")),
+            *(*head, way if test.direction else "unknown", str(direction.streams or "?")),
             f"{figure.seconds:.1f}",
             f"{mbits:.0f}" if mbits >= 1000 else f"{mbits:.4g}",
             figure.side + ("" if test.recording.side_known else "?"),

@@ -39,7 +39,11 @@ def read_logs(paths: Sequence[Path], side: Side | None) -> list[Log]:
     logs = []
     for file, path in files.items():
         content = read_log(path)
-        if not (tests := parse_log(content, side)):
+        try:
+            tests = parse_log(content, side)
+        except InputError as error:
+            raise InputError(f"{path} {error}") from None
+        if not tests:
             raise InputError(f"{path} {why_no_tests(content)}")
         name = path.name if distinct else os.path.relpath(file, common)
         logs.append(Log(os.fsencode(name).decode(errors="backslashreplace"), content, tests))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from labctl.analysis.iperf_logs import sums
-from labctl.analysis.iperf_logs.recording import ROUNDING, Reading, Recording, Side
-
-_NEARLY_ALL = 0.95
+from labctl.analysis.iperf_logs.loss import loss_of
+from labctl.analysis.iperf_logs.recording import Reading, Recording
+from labctl.analysis.iperf_logs.totals import View
 
 
 @dataclass(frozen=True)
@@ -20,53 +20,52 @@ class Direction:
     doubt: str | None
     """Why the figure is not that of a whole test."""
     notes: list[str]
-
-
-class _View:
-    """What one side saw."""
-
-    def __init__(self, readings: list[Reading], side: Side, streams: int) -> None:
-        self.readings = [each for each in readings if each.side == side]
-        self.notes: list[str] = []
-        self.total = sums.total_of(self.readings, streams, self.notes)
-        # An end prints 0 for what the other end never told it.
-        self.counted = self.total if self.total and self.total.size_bytes else None
-        self.intervals = sums.series_of(self.readings, streams)
-        self.added_up = sums.over_time(self.intervals)
+    retransmissions: int | None = None
 
 
 def measure(recording: Recording, reverse: bool) -> Direction | None:
     """None if no data arrived."""
     readings = [reading for reading in recording.readings if reading.reverse == reverse]
+    if recording.protocol != "tcp":  # the others have zeros there, or other counts
+        readings = [r._replace(retransmissions=None, cwnd_bytes=None, rtt_s=None) for r in readings]
     named = len({each.stream for each in readings if each.stream})
     streams = recording.streams.get(reverse) or named
-    receiver, sender = _View(readings, "receiver", streams), _View(readings, "sender", streams)
+    receiver = View(recording, readings, "receiver", streams)
+    sender = View(recording, readings, "sender", streams)
     if receiver.total and not receiver.counted and recording.exchanged:
         return None
     doubt = _doubt(recording, receiver, sender)
-    view, figure = _best(receiver, sender, interrupted=bool(recording.error or doubt))
+    resent = sender.counted.retransmissions if sender.counted else None
+    receiver.drop_if_copy_of(sender)
+    sender.drop_if_copy_of(receiver)
+    view, figure = _best(receiver, sender)
     if figure is None or not figure.size_bytes or not figure.rate_bps:
         return None
+    notes = view.notes
+    if view is receiver and sender.refuted:
+        notes += sender.notes
     if view is sender and not receiver.total and any(each.total for each in receiver.readings):
-        view.notes.append("the receiver reported on only some of the streams")
-    # iperf3's sender row says 0 lost, whatever happened; its unlabelled one has the real loss.
-    losses = [
-        max(0, each.lost or 0) / each.datagrams
-        for each in (figure, receiver.total, sender.total)
-        if each and each.datagrams and (each.side == "receiver" or each.lost or each.jitter_s)
-    ]
+        notes.append("the receiver reported on only some of the streams")
+    if empty := [r for r in view.readings if r.total and r.stream and not r.size_bytes]:
+        lack = f"{len(empty)} of {streams} streams carried no data"
+        # A TCP stream that stayed open to the end was starved by the others, which is a result.
+        if recording.protocol != "udp" and all(r.seconds > figure.seconds / 2 for r in empty):
+            notes.append(lack)
+        else:
+            doubt = doubt or lack
     return Direction(
         figure=figure,
         streams=streams or None,
         sent=sender.counted,
-        loss=losses[0] if losses else None,
+        loss=loss_of(recording, receiver, sender, notes),
         intervals=receiver.intervals or sender.intervals,
         doubt=doubt,
-        notes=view.notes,
+        notes=notes,
+        retransmissions=resent,
     )
 
 
-def _doubt(recording: Recording, receiver: _View, sender: _View) -> str | None:
+def _doubt(recording: Recording, receiver: View, sender: View) -> str | None:
     if not (receiver.total or sender.total):
         return "the log lacks the test's total, so this is the rate of the part that it has"
     if recording.at_server or recording.exchanged or not (receiver.total and sender.total):
@@ -77,19 +76,14 @@ def _doubt(recording: Recording, receiver: _View, sender: _View) -> str | None:
     return None
 
 
-def _best(receiver: _View, sender: _View, interrupted: bool) -> tuple[_View, Reading | None]:
-    ended, seen = receiver.total or sender.total, receiver.added_up
-    if not receiver.counted and ended and seen and seen.seconds >= _NEARLY_ALL * ended.seconds:
+def _best(receiver: View, sender: View) -> tuple[View, Reading | None]:
+    ended = receiver.total or sender.total
+    if not receiver.counted and (seen := receiver.intervals_of(ended)):
         receiver.notes.append("added up from the receiver's intervals, as it printed no total")
         return receiver, seen
     for view in (receiver, sender):
-        if total := view.counted:
-            own = view.added_up
-            stale = interrupted and own and sums.same_period(own, total)
-            if stale and own and total.size_bytes > own.size_bytes * (1 + ROUNDING):
-                view.notes.append("added up from intervals: the total counts bytes after its end")
-                return view, own
-            return view, total
+        if view.counted:
+            return view, view.counted
     view = receiver if receiver.added_up or not sender.readings else sender
     if ended:
         view.notes.append("added up from the intervals that the log has, as its total is 0")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime, timezone
 from typing import NamedTuple
 
+from labctl.analysis.iperf_logs.interleaving import InterleavedError, overlaps
 from labctl.analysis.iperf_logs.iperf2_streams import Group, Stream, grouped, paired
 from labctl.analysis.iperf_logs.iperf2_tests import record
 from labctl.analysis.iperf_logs.recording import Reading, Recording, Side
@@ -20,14 +21,20 @@ _ROW = re.compile(
 )
 _ID = re.compile(rf"(-1|\d{{1,9}}){_WHOLE}")
 _SUM = "-1"
-_LOSS = re.compile(rf",({_TIME}),(-?\d{{1,18}}){_WHOLE},(-?\d{{1,18}}){_WHOLE},")
+_LOSS = re.compile(
+    rf",(?:({_TIME})|-1{_WHOLE}|-?nan|),(-?\d{{1,18}}){_WHOLE},(-?\d{{1,18}}){_WHOLE},"
+)
+_LIKE_UDP = re.compile(r",(?:-?\d+\.\d+|-?nan),-?\d+,-?\d+(?:,|$)")  # jitter, then two counts
+_COUNT = re.compile(rf"(\d{{1,18}}){_WHOLE}")
 _STAMP = re.compile(r"(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)(\.\d+)?$")
 _RECENT_TIME = re.compile(r"\d:\d{14}|^19(?:69|70)\d{10}")
 _LIKE_A_ROW = re.compile(
     r",\d+\.\d+-\d+\.\d+,|(?:,(?:\d+\.\d+\.\d+\.\d+|\w*:\w*:[\w:.]*),[\d. ]+){2},"
 )
 # How many columns follow the rate, where no header names them.
-_UDP_COLUMNS, _SENDERS_COLUMNS, _RECEIVERS_COLUMNS = (5, 8), (6, 7), (9, 15)
+_UDP_COLUMNS, _SENDERS_COLUMNS, _RECEIVERS_COLUMNS = (4, 5, 8), (6, 7), (9, 15)
+_SENDERS_NAMES = ("writecnt", "writeerr", "tcpretry")
+_TIME_STEP_S = 0.1
 
 
 class _Row(NamedTuple):
@@ -40,6 +47,7 @@ class _Row(NamedTuple):
     side: Side | None
     source_first: bool
     """From 2.1, both ends put the data's source first; until then each put itself first."""
+    line: str
 
 
 def cells(line: str) -> str:
@@ -86,17 +94,11 @@ def read(lines: Iterable[str], stated: Side | None) -> list[Recording]:
 def _recording(groups: list[Group], at_server: bool, source_first: bool) -> Recording:
     first = groups[0].first
     recording = record(groups, at_server and not source_first)
-    recording.at_server = at_server
+    recording.at_server, recording.direction_known = at_server, first.local is not None
     # Until 2.1 a UDP client's own rows look like TCP's, and only the server's report tells.
     if any(stream.report or stream.protocol == "udp" for g in groups for stream in g.streams):
         recording.protocol = "udp"
-    # The period is printed to a tenth of a second, but the size and the rate are exact.
-    recording.readings = [
-        each._replace(end_s=each.start_s + each.size_bytes * 8 / each.rate_bps)
-        if each.total and each.rate_bps
-        else each
-        for each in recording.readings
-    ]
+    recording.readings = [_timed(each) if each.total else each for each in recording.readings]
     summed = any(reading.stream is None for reading in recording.readings)
     count = max(recording.streams.values())
     if count > 1 and first.began_s is None and len(first.rows) == 1 and not summed:
@@ -105,6 +107,13 @@ def _recording(groups: list[Group], at_server: bool, source_first: bool) -> Reco
             "if they ran one after another, give each a file of its own"
         ]
     return recording
+
+
+def _timed(total: Reading) -> Reading:
+    """The period is printed to a tenth of a second, but the size and the rate are exact."""
+    seconds = total.size_bytes * 8 / total.rate_bps if total.rate_bps else total.seconds
+    fits = abs(seconds - total.seconds) <= _TIME_STEP_S
+    return total._replace(end_s=total.start_s + seconds) if fits else total
 
 
 def _streams(rows: list[_Row], source_first: bool) -> list[Stream]:
@@ -124,6 +133,8 @@ def _streams(rows: list[_Row], source_first: bool) -> list[Stream]:
         if sender and row.udp and reading.start_s == 0 and sender.side != "receiver":
             sender.report, sender.side = reading, "sender"
             continue
+        if stream and stream.local and reading.start_s > 0 and _is_seen_twice(stream, reading):
+            raise InterleavedError(row.line)
         if stream is None or not stream.takes(reading):
             stream = by_ends[row.name, row.one, row.other] = _stream(row, number, source_first)
             streams.append(stream)
@@ -131,6 +142,11 @@ def _streams(rows: list[_Row], source_first: bool) -> list[Stream]:
         stream.add(reading, number)
         latest = stream
     return streams
+
+
+def _is_seen_twice(stream: Stream, interval: Reading) -> bool:
+    """From 2.1 both ends write a connection's rows alike, so that each interval comes twice."""
+    return len(stream.rows) == 2 if stream.ended else overlaps(interval, stream.rows[-1])
 
 
 def _stream(row: _Row, number: int, source_first: bool) -> Stream:
@@ -152,23 +168,35 @@ def _parse(line: str, header: str) -> _Row | None:
     if not (found := _ROW.fullmatch(line)) or not (name := _name(found)):
         return None
     start_s, end_s, size, rate = (float(found[key]) for key in ("start", "end", "size", "rate"))
-    if end_s < start_s or (rate * (end_s - start_s + 0.1) < size * 4 and not found["more"]):
+    if end_s < start_s or (
+        rate * (end_s - start_s + _TIME_STEP_S) < size * 4 and not found["more"]
+    ):
         return None  # cut off within its rate
     reading, more = Reading(start_s, end_s, size, rate), found["more"]
     side: Side | None = "receiver" if "readcnt" in header else "sender" if header else None
     columns = more.count(",")
-    udp = "jitter" in header if header else columns in _UDP_COLUMNS
+    udp = "jitter" in header if header else columns in _UDP_COLUMNS or bool(_LIKE_UDP.match(more))
     if udp and (loss := _LOSS.match(more)):
-        jitter_s, lost, datagrams = float(loss[1]) / 1e3, int(loss[2]), int(loss[3])
+        jitter_s = float(loss[1]) / 1e3 if loss[1] else None
+        lost, datagrams = int(loss[2]), int(loss[3])
         side = "receiver" if jitter_s or lost > 0 else "sender" if datagrams < 0 else side
         if datagrams > 0 and side != "sender":
             reading = reading._replace(jitter_s=jitter_s, lost=lost, datagrams=datagrams)
     elif not header and columns in _SENDERS_COLUMNS + _RECEIVERS_COLUMNS:
         side = "sender" if columns in _SENDERS_COLUMNS else "receiver"
-    # Until 2.1, a stream's number was its file descriptor.
+    if not udp and side == "sender":
+        reading = reading._replace(retransmissions=_retries(more, header))
+    # Until 2.1, a stream's number was its file descriptor, and a sender had no columns of its own.
     recent = bool(header or name in ("1", "2") or _RECENT_TIME.search(found["time"]))
+    recent |= udp and side == "sender"
     one, other = ((found[end], int(found[f"{end}_port"] or 0)) for end in ("one", "other"))
-    return _Row(name, one, other, reading, _time_s(found["time"]), udp, side, recent)
+    return _Row(name, one, other, reading, _time_s(found["time"]), udp, side, recent, line)
+
+
+def _retries(more: str, header: str) -> int | None:
+    names = header.partition("speed,")[2].split(",") if header else _SENDERS_NAMES
+    text = dict(zip(names, more.split(",")[1:], strict=False)).get("tcpretry", "")
+    return int(found[1]) if (found := _COUNT.fullmatch(text)) else None
 
 
 def _name(row: re.Match[str]) -> str | None:

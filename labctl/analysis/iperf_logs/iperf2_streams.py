@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from labctl.analysis.iperf_logs.interleaving import overlaps
 from labctl.analysis.iperf_logs.recording import ROUNDING, Reading, Side
 
 _LATEST_START_S = 3
@@ -38,6 +39,17 @@ class Stream:
     """The [SUM] that followed its last row."""
     stands_for: int | None = None
     """Its rows are sums of this many streams; 0 if the log does not say."""
+    displaced: "Stream | None" = None
+    """An unfinished stream whose name it took: one that was cut off, or else still runs."""
+
+    def is_shared(self, row: Reading) -> bool:
+        """The row shows that the stream which it displaced still writes under the same name."""
+        if not (self.displaced and self.rows):
+            return False
+        if row.start_s == 0 and (self.ended or len(self.rows) == 1):
+            return not self.displaced.rows or self.rows[0].start_s > 0
+        is_total = row.start_s == 0 and self.takes(row)
+        return not self.ended and not is_total and overlaps(row, self.rows[-1])
 
     def takes(self, row: Reading) -> bool:
         """False if the row starts another stream of the same name."""
@@ -77,6 +89,8 @@ class Group:
 
     def _began_with(self, stream: Stream) -> bool:
         first, latest = self.first, self.streams[-1]
+        if first.stands_for and stream.report:  # --sum-only names a stream only in its report
+            return True
         announced = stream.row_lines[:1] != [stream.first_line]
         if not first.rows:
             return not latest.rows or stream.first_line < self.last_line

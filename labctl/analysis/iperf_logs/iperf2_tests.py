@@ -3,7 +3,7 @@
 from collections import Counter
 
 from labctl.analysis.iperf_logs.iperf2_streams import Group, Stream
-from labctl.analysis.iperf_logs.recording import ROUNDING, Reading, Recording
+from labctl.analysis.iperf_logs.recording import ROUNDING, SIMULTANEOUS, Reading, Recording
 
 
 def record(groups: list[Group], at_server: bool) -> Recording:
@@ -22,11 +22,14 @@ def record(groups: list[Group], at_server: bool) -> Recording:
             reverse = called_back or stream.turned
             counts[reverse] += (stream.stands_for or len(group.streams) - 1) if summed else 1
             recording.readings += _readings(stream, recording, reverse, periods)
+        for stream in group.streams if summed else []:
+            if stream.report and not stream.rows:
+                recording.readings += _readings(stream, recording, reverse, periods)
     recording.streams = dict(counts)
     if len(counts) == 1:  # otherwise a [SUM] may be of either direction, or of both
         _add_sum(recording, groups[0])
     if any(group.overlaps for group in groups):
-        recording.notes.append("another test in this log ran at the same time")
+        recording.notes.append(SIMULTANEOUS)
     return recording
 
 

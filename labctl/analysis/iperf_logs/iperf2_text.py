@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from labctl.analysis.iperf_logs.interleaving import InterleavedError
 from labctl.analysis.iperf_logs.iperf2_streams import Stream, grouped, paired
 from labctl.analysis.iperf_logs.iperf2_tests import record
 from labctl.analysis.iperf_logs.recording import Recording
@@ -55,12 +56,15 @@ class _Reader:
         self._reporting: str | None = None
         self._latest: Stream | None = None
         self._command = ""
+        self._heading = ""
 
     def take(self, number: int, line: str) -> None:
         section = self.sections[-1]
-        if row := parse_row(line):
+        if row := parse_row(line, under_loss_heading="Lost/Total" in self._heading):
             if "(omitted)" not in row.rest:
-                self._row(number, row)
+                self._row(number, row, line)
+        elif "] Interval" in line:
+            self._heading = line
         elif found := CONNECTION.search(line):
             self._connection(number, found)
         elif found := _CLIENT.search(line):
@@ -101,7 +105,9 @@ class _Reader:
         stream.peer = found["peer"], int(found["peer_port"])
         stream.duplex = "(full-duplex)" in found["rest"]
         section.serves |= not section.target and stream.local[1] == section.listening_port
-        self._by_tag.pop(f"*{name}", None)
+        turned = self._by_tag.pop(f"*{name}", None)
+        if (earlier := turned or self._by_tag.get(name)) and not earlier.ended:
+            stream.displaced = earlier
         self._open(name, stream)
 
     def _open(self, tag: str, stream: Stream) -> Stream:
@@ -121,7 +127,7 @@ class _Reader:
             ports = stream.local[1], stream.peer[1]
             stream.accepted = not section.target and is_listening_port(*ports)
 
-    def _row(self, number: int, row: Row) -> None:
+    def _row(self, number: int, row: Row, line: str) -> None:
         reading, latest = row.reading, self._latest
         if reading.stream is None and latest and latest.stands_for is None:
             if reading.start_s == 0:
@@ -130,6 +136,8 @@ class _Reader:
         stream = self._stream_of(number, row)
         if reading.stream == self._reporting and reading.datagrams is not None:
             stream.report, self._reporting = reading, None
+        elif stream.is_shared(reading):
+            raise InterleavedError(line)
         else:
             moved = stream.rows and stream.section != len(self.sections) - 1
             if moved or not stream.takes(reading):
@@ -175,6 +183,7 @@ def read(lines: Iterable[str]) -> list[Recording]:
         recording.error, recording.settings = section.error, dict(section.settings)
         recording.algorithm = recording.settings.pop("algorithm", None)
         recording.side_known = bool(section.protocol or first.local or first.protocol == "udp")
+        recording.direction_known = bool(section.protocol or first.local)
         found[first.first_line] = recording
     starts = list(found)
     for number, complaint in reader.complaints:
@@ -187,12 +196,14 @@ def read(lines: Iterable[str]) -> list[Recording]:
 def _complain(recording: Recording, complaint: str) -> None:
     if complaint in recording.notes or len(recording.notes) >= _MOST_NOTES or recording.error:
         return
-    received = any(each.total and each.side == "receiver" for each in reversed(recording.readings))
-    if received or recording.at_server or not _BROKEN.search(complaint):
+    received = [each for each in recording.readings if each.total and each.side == "receiver"]
+    all_received = bool(received) and len(received) >= min(recording.streams.values(), default=0)
+    all_received |= any(each.stream is None for each in received)
+    if all_received or recording.at_server or not _BROKEN.search(complaint):
         recording.notes.append(complaint)
         return
     recording.error = complaint
-    if "refused" in complaint:  # UDP was sent at its full rate, to nobody
+    if "refused" in complaint and not received:  # UDP was sent at its full rate, to nobody
         recording.readings = []
 
 

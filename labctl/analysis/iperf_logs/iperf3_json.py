@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from labctl.analysis.iperf_logs import iperf3_text
+from labctl.analysis.iperf_logs.interleaving import InterleavedError
 from labctl.analysis.iperf_logs.json_documents import CUT_OFF, REVERSE, Document
 from labctl.analysis.iperf_logs.recording import Reading, Recording, Side
 
@@ -66,6 +67,8 @@ def _assemble(pieces: Iterable[Document]) -> list[Document]:
         if current is None and event not in ("start", "error") and "streams" not in data:
             continue
         if current is None or not _continues(current, event, data):
+            if event in ("interval", "end") and any(map(_is_unfinished, documents[-2:-1])):
+                raise InterleavedError(f'"event":"{event}"')
             current = {"start": {"connected": []}, "intervals": []}
             documents.append(current)
         if event == "interval":
@@ -73,6 +76,10 @@ def _assemble(pieces: Iterable[Document]) -> list[Document]:
         else:
             current[event] = data
     return documents
+
+
+def _is_unfinished(test: Document) -> bool:
+    return "test_start" in _part(test, "start") and not {"end", "error", CUT_OFF} & test.keys()
 
 
 def _continues(test: Document, event: str, data: Any) -> bool:
@@ -92,6 +99,8 @@ def _recording(document: Document, nested: bool = False) -> Recording:
         algorithm=_text(end, "sender_tcp_congestion"),
         error=_text(document, "error"),
         cut_off=CUT_OFF in document,
+        direction_known=bool(plan),
+        omitted=bool(_count(plan, "omit")),
     )
     recording.exchanged = not (recording.at_server or recording.error or recording.cut_off)
     for connection in _parts(start, "connected")[:1]:
@@ -109,10 +118,6 @@ def _recording(document: Document, nested: bool = False) -> Recording:
     if recording.readings and not recording.protocol:
         udp = any(reading.datagrams is not None for reading in recording.readings)
         recording.protocol = "udp" if udp else "tcp"
-    if recording.protocol != "tcp":
-        recording.readings = [
-            reading._replace(retransmissions=None, rtt_s=None) for reading in recording.readings
-        ]
     if not nested and (server := _part(document, "server_output_json")):
         recording.adopt(_recording(server, nested=True))
     lines = (_text(document, "server_output_text") or "").splitlines()
@@ -126,7 +131,9 @@ def _intervals(document: Document, suffix: str, reverse: bool, side: Side) -> It
         figures = _part(interval, f"sum{suffix}")
         if figures.get("omitted") or not (reading := _reading(figures, reverse, side)):
             continue
-        streams = _parts(interval, "streams") if side == "sender" else []
+        if figures.get("sender") is False and "test_start" not in _part(document, "start"):
+            reading = reading._replace(side="receiver")
+        streams = _parts(interval, "streams") if reading.side == "sender" else []
         windows = [cwnd for stream in streams if (cwnd := _number(stream, "snd_cwnd"))]
         rtts = [rtt / 1e6 for stream in streams if (rtt := _number(stream, "rtt"))]
         yield reading._replace(cwnd_bytes=sum(windows) or None, rtt_s=fmean(rtts) if rtts else None)

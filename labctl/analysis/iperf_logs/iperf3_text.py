@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from labctl.analysis.iperf_logs.recording import Recording, Side
+from labctl.analysis.iperf_logs.interleaving import InterleavedError, overlaps
+from labctl.analysis.iperf_logs.recording import Reading, Recording, Side
 from labctl.analysis.iperf_logs.text_rows import (
     COMMAND,
     CONNECTION,
@@ -40,6 +41,15 @@ class _Test:
     summarised: set[tuple[str, str, bool]] = field(default_factory=set)
     closed: bool = False
     server_output: list[str] | None = None
+    follows_unfinished: bool = False
+    """The test before it was cut off, or else is still running."""
+    ends: set[tuple[str, str]] = field(default_factory=set)
+    latest: dict[str, Reading] = field(default_factory=dict)
+    """Each stream's last interval."""
+
+    @property
+    def unfinished(self) -> bool:
+        return self.introduced and not (self.summarised or self.recording.error)
 
     def connect(self, found: re.Match[str]) -> None:
         recording = self.recording
@@ -48,16 +58,31 @@ class _Test:
             recording.at_server = is_listening_port(*ports, default=_DEFAULT_PORT)
         ends = found["local"], found["peer"]
         recording.client, recording.server = ends[::-1] if recording.at_server else ends
+        seen_from_peer = (found["peer"], found["peer_port"]) in self.ends
+        if self.follows_unfinished and (found["tag"] in self.sockets or seen_from_peer):
+            raise InterleavedError(found.string)
+        self.ends.add((found["local"], found["local_port"]))
         self.sockets.add(found["tag"])
 
     def add(self, row: Row) -> None:
         label = _LABEL.search(row.rest)
         total = bool(label) or (self.in_summary and row.reading.start_s == 0)
+        self.recording.omitted |= "(omitted)" in row.rest
         if "(omitted)" in row.rest or (total and not label and row.reading.datagrams is None):
             return
         if total:
             self.summarised.add(_kind(row))
+        elif row.reading.stream:
+            self.latest[row.tag] = row.reading
         self.rows.append(row._replace(reading=row.reading._replace(total=total)))
+
+    def is_of_another_test(self, row: Row) -> bool:
+        if not (self.follows_unfinished and row.reading.stream):
+            return False
+        last = self.latest.get(row.tag)
+        running = not (self.in_summary or _LABEL.search(row.rest) or "(omitted)" in row.rest)
+        stranger = bool(self.sockets) and row.tag not in self.sockets
+        return stranger or bool(running and last and overlaps(row.reading, last))
 
     def is_over_before(self, row: Row) -> bool:
         """Only the rows tell, in a log whose banners were filtered out."""
@@ -89,24 +114,30 @@ class _Test:
             recording.protocol = "udp"
         elif self.rows:
             recording.protocol = recording.protocol or "tcp"
-        if roles := {row.role[-1] for row in self.rows if row.role}:
+        roles = {row.role[-1] for row in self.rows if row.role}
+        shown = self._side_shown()
+        end_known = bool(roles or self.introduced or self.sockets or recording.exchanged)
+        if roles:
             recording.at_server = "S" in roles
-        elif not (self.introduced or self.sockets):
-            running = [row.reading for row in self.rows if not row.reading.total]
-            recording.at_server = any(each.jitter_s is not None for each in running)
-            sending = any(each.retransmissions is not None for each in running)
-            recording.side_known = bool(self.summarised) or recording.at_server or sending
-        one_way = self._is_reversed()
+        elif not end_known:
+            recording.at_server = any(row.reading.jitter_s is not None for row in self._intervals())
+        if not (self.introduced or self.sockets or roles):
+            recording.side_known = bool(self.summarised or shown)
+        # Only a client's whole banner would have said "Reverse mode".
+        whole_banner = self.introduced and bool(self.sockets)
+        recording.direction_known = bool(
+            roles or self.reverse or whole_banner or (end_known and shown)
+        )
+        one_way = bool(self.reverse)
+        if end_known and shown and not one_way and (recording.at_server or not whole_banner):
+            one_way = (shown == "sender") == recording.at_server
         for row in self.rows:
             reverse = row.role in ("RX-C", "TX-S") if row.role else one_way
-            # An old UDP summary has no label: it is the sender's rate, with the receiver's loss.
-            side: Side = "receiver" if "receiver" in row.rest else "sender"
-            reading = row.reading._replace(
-                reverse=reverse, side=side if row.reading.total else recording.local_side(reverse)
-            )
-            if recording.protocol != "tcp":
-                reading = reading._replace(retransmissions=None, cwnd_bytes=None)
-            recording.readings.append(reading)
+            side = recording.local_side(reverse) if end_known else shown or "sender"
+            if row.reading.total:
+                # An old UDP summary has no label: the sender's rate, with the receiver's loss.
+                side = "receiver" if "receiver" in row.rest else "sender"
+            recording.readings.append(row.reading._replace(reverse=reverse, side=side))
         if self.sockets:
             recording.streams = dict.fromkeys(
                 (False, True) if roles else (one_way,), len(self.sockets) // (2 if roles else 1)
@@ -115,19 +146,26 @@ class _Test:
             recording.adopt(server)
         return recording
 
-    def _is_reversed(self) -> bool:
-        """A server does not say so, but its columns and labels show that it was sending."""
-        if not self.recording.at_server:
-            return bool(self.reverse)
-        counted = {
-            "receiver" in row.rest
-            for row in self.rows
-            if _LABEL.search(row.rest) and row.reading.size_bytes
-        }
-        sending = "Retr" in self.columns or (
-            "Datagrams" in self.columns and "Jitter" not in self.columns
-        )
-        return sending or counted == {False}
+    def _intervals(self) -> list[Row]:
+        return [row for row in self.rows if not row.reading.total]
+
+    def _side_shown(self) -> Side | None:
+        """Whether the end that wrote the log was sending, by its columns and labels."""
+        intervals = [row.reading for row in self._intervals()]
+        totals = [row for row in self.rows if _LABEL.search(row.rest) and row.reading.size_bytes]
+        if "Jitter" in self.columns or any(each.jitter_s is not None for each in intervals):
+            return "receiver"
+        if "Retr" in self.columns or "Datagrams" in self.columns:
+            return "sender"
+        if any(each.retransmissions is not None for each in intervals):  # or UDP's datagrams
+            return "sender"
+        if intervals and any(row.reading.retransmissions is not None for row in totals):
+            return "receiver"
+        # A server has no total but its own.
+        labels = {"receiver" in row.rest for row in totals}
+        if self.recording.at_server and len(labels) == 1:
+            return "receiver" if True in labels else "sender"
+        return None
 
 
 def read(lines: Iterable[str]) -> list[Recording]:
@@ -136,7 +174,8 @@ def read(lines: Iterable[str]) -> list[Recording]:
 
     def begin() -> _Test:
         nonlocal command
-        last, new = tests[-1], _Test()
+        last = tests[-1]
+        new = _Test(follows_unfinished=last.unfinished)
         # Standard error is not buffered, so it can overtake the whole test that it ended.
         if "client has terminated" in (last.recording.error or "") and not (
             last.rows or last.sockets or last.introduced
@@ -146,6 +185,11 @@ def read(lines: Iterable[str]) -> list[Recording]:
         tests.append(new)
         return new
 
+    def begin_without_banner(line: str) -> _Test:
+        if tests[-1].follows_unfinished:  # this is the rest of that one
+            raise InterleavedError(line)
+        return begin()
+
     for line in lines:
         test = tests[-1]
         if "iperf Done" in line:
@@ -154,8 +198,10 @@ def read(lines: Iterable[str]) -> list[Recording]:
             if "output:" not in line:
                 test.server_output.append(line)
         elif row := parse_row(line):
+            if test.is_of_another_test(row):
+                raise InterleavedError(line)
             if test.closed or test.is_over_before(row):
-                test = begin()
+                test = begin_without_banner(line)
             test.add(row)
             test.ruled = False
         elif opening := _OPENING.search(line):
@@ -173,7 +219,7 @@ def read(lines: Iterable[str]) -> list[Recording]:
         elif typed := COMMAND.search(line):
             command = typed[1]
         elif test.closed and ("- - - -" in line or "Interval" in line):
-            begin().describe(line)
+            begin_without_banner(line).describe(line)
         else:
             test.describe(line)
     return [

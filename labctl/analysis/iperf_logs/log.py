@@ -7,21 +7,24 @@ from itertools import groupby
 from pathlib import Path
 
 from labctl.analysis.iperf_logs import (
+    interleaving,
     iperf2_csv,
     iperf2_text,
     iperf3_json,
     iperf3_text,
     json_documents,
 )
-from labctl.analysis.iperf_logs.recording import Recording, Side
+from labctl.analysis.iperf_logs.recording import SIMULTANEOUS, Recording, Side
 from labctl.analysis.iperf_logs.text_rows import COMMAND, is_damaged_row, parse_row
 from labctl.analysis.iperf_logs.verdict import LoggedTest, judge
+from labctl.errors import InputError
 from labctl.spec.document import read_at_most
 
 MAX_BYTES = 64 * 2**20
 _LONGEST_LINE = 1000
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
+_IPERF_WORD = re.compile(r"s/sec|iperf|onnect|_per_second|\d,\d{4}")
 _DIALECT = re.compile(
     r"(?P<iperf2>Client connecting to|listening on (?:TCP|UDP)|connected with|connect failed)"
     r"|(?P<iperf3>Connecting to host|Accepted connection|listening on \d|\d connected to "
@@ -35,7 +38,10 @@ def read_log(path: Path) -> bytes:
 
 
 def parse_log(content: bytes, side: Side | None = None) -> list[LoggedTest]:
-    """`side` is who measured, for the tests that do not show it."""
+    """`side` is who measured, for the tests that do not show it.
+
+    A log that cannot be taken apart raises InputError, in words that follow the file's name.
+    """
     text = _text(content)
     pieces = list(json_documents.split(text))
     # With --json, some versions print an error in the document and again beside it.
@@ -66,7 +72,7 @@ def parse_log(content: bytes, side: Side | None = None) -> list[LoggedTest]:
 def why_no_tests(content: bytes) -> str:
     if not (text := _text(content)).strip():
         return "is empty"
-    for dialect, line in _by_dialect(text):
+    for dialect, line in _by_dialect(_lines(text)):
         if iperf2_csv.is_damaged(line) if dialect == "csv" else is_damaged_row(line):
             return f"has rows that are not as iperf writes them, such as {line!r}; use its own file"
     return (
@@ -76,13 +82,36 @@ def why_no_tests(content: bytes) -> str:
 
 
 def _text(content: bytes) -> str:
-    return _COLOUR.sub("", content.decode(json.detect_encoding(content), errors="replace"))
+    text = content.decode(json.detect_encoding(content), errors="replace")
+    if b"\0" in content:
+        # Without its zeros, iperf's output is ASCII in any encoding. None of it may go unread.
+        every_part = content.replace(b"\0", b"").decode("ascii", errors="replace")
+        if len(_IPERF_WORD.findall(every_part)) > len(_IPERF_WORD.findall(text)):
+            raise InputError(
+                "has mixed encodings, such as UTF-8 and UTF-16, as when PowerShell's >> adds to "
+                "another program's file; save each part as a file of its own"
+            )
+    return _COLOUR.sub("", text)
+
+
+def _lines(text: str) -> list[str]:
+    return [line for line in text.splitlines() if 0 < len(line) <= _LONGEST_LINE]
 
 
 def _from_text(text: str, side: Side | None) -> Iterator[Recording]:
+    writers = interleaving.by_writer(_lines(text))
+    for prefix, lines in writers.items():
+        for recording in _from_lines(lines, side):
+            if len(writers) > 1:
+                recording.settings["title"] = prefix.strip(" :|")
+                recording.notes.append(SIMULTANEOUS)
+            yield recording
+
+
+def _from_lines(written: list[str], side: Side | None) -> Iterator[Recording]:
     runs = [
         (dialect, [line for _, line in run])
-        for dialect, run in groupby(_by_dialect(text), key=lambda pair: pair[0])
+        for dialect, run in groupby(_by_dialect(written), key=lambda pair: pair[0])
     ]
     has_csv = any(dialect == "csv" for dialect, _ in runs)
     for dialect, lines in runs:
@@ -103,13 +132,11 @@ def _from_text(text: str, side: Side | None) -> Iterator[Recording]:
             yield recording
 
 
-def _by_dialect(text: str) -> Iterator[tuple[str, str]]:
+def _by_dialect(lines: list[str]) -> Iterator[tuple[str, str]]:
     """Each line with its spacing evened out, under the dialect of the last line that showed one."""
     waiting: list[str] = []
     dialect = None
-    for raw in text.splitlines():
-        if not 0 < len(raw) <= _LONGEST_LINE:
-            continue
+    for raw in lines:
         line = " ".join(raw.split())
         tabular = "sec" not in line and max(map(raw.count, ",;\t")) >= 6
         if tabular and iperf2_csv.is_csv(cells := iperf2_csv.cells(raw)):

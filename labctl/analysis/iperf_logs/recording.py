@@ -7,6 +7,7 @@ Side = Literal["sender", "receiver"]
 
 ROUNDING = 0.02
 """How far sums of figures with three digits may differ."""
+SIMULTANEOUS = "another test in this log ran at the same time"
 
 
 class Reading(NamedTuple):
@@ -30,6 +31,10 @@ class Reading(NamedTuple):
     rtt_s: float | None = None
     coarse: bool = False
     """Printed in so large a unit that few digits are left."""
+    rounding_bytes: float = 0
+    """How far printing may have moved the size."""
+    rate_is_finer: bool = False
+    """Printing has rounded the rate less than the size."""
 
     @property
     def seconds(self) -> float:
@@ -53,7 +58,11 @@ class Recording:
     exchanged: bool = False
     """The other end's figures arrived, so a 0 among them is a measurement."""
     side_known: bool = True
+    direction_known: bool = True
+    """If not, the readings stand as if from the client to the server."""
     cut_off: bool = False
+    omitted: bool = False
+    """Its first seconds are not to be counted."""
     error: str | None = None
     notes: list[str] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)

@@ -17,16 +17,16 @@ def total_of(readings: list[Reading], streams: int, notes: list[str]) -> Reading
     printed = totals.pop(None, None)
     parts = list(totals.values())
     longest = max(parts, key=lambda part: part.seconds, default=None)
-    if printed:
-        if longest and printed.seconds < longest.seconds * (1 - ROUNDING):
+    if printed and longest:
+        if len(parts) == streams:
+            printed = _with_counts_of(_together(parts), printed)
+        if printed.seconds < longest.seconds * (1 - ROUNDING):
             notes.append(
-                f"iperf's sum divides by {printed.seconds:.4g} s although a stream ran for "
-                f"{longest.seconds:.4g} s, which overstates the rate"
+                f"iperf's sum overstates the rate, as it divides by {printed.seconds:.4g} s and a "
+                f"stream ran for {longest.seconds:.4g} s; this is its bytes over the longer time"
             )
-        if len(parts) == streams and parts and parts[0].datagrams:  # its loss can be wrong
-            printed = printed._replace(
-                lost=_together(parts).lost, jitter_s=_together(parts).jitter_s
-            )
+            return rated_by_bytes(printed._replace(end_s=printed.start_s + longest.seconds))
+    if printed:
         return printed
     if longest is None or len(parts) < streams:
         return None
@@ -40,6 +40,17 @@ def total_of(readings: list[Reading], streams: int, notes: list[str]) -> Reading
     return together._replace(rate_bps=together.size_bytes * 8 / longest.seconds)
 
 
+def _with_counts_of(streams: Reading, printed: Reading) -> Reading:
+    """A sum may lack the counts that its streams have, or get them wrong."""
+    if streams.datagrams:
+        printed = printed._replace(
+            lost=streams.lost, datagrams=streams.datagrams, jitter_s=streams.jitter_s
+        )
+    if printed.retransmissions is None:
+        printed = printed._replace(retransmissions=streams.retransmissions)
+    return printed
+
+
 def total_so_far(readings: list[Reading]) -> Reading | None:
     """All bytes over the longest time, where only some of the streams have a total."""
     totals = {each.stream: each for each in readings if each.total and each.size_bytes}
@@ -48,8 +59,11 @@ def total_so_far(readings: list[Reading]) -> Reading | None:
     rest = [
         each for each in readings if not each.total and each.stream and each.stream not in totals
     ]
-    together = _together([*totals.values(), *rest])
-    return together._replace(rate_bps=together.size_bytes * 8 / (together.seconds or float("inf")))
+    return rated_by_bytes(_together([*totals.values(), *rest]))
+
+
+def rated_by_bytes(reading: Reading) -> Reading:
+    return reading._replace(rate_bps=reading.size_bytes * 8 / (reading.seconds or float("inf")))
 
 
 def series_of(readings: list[Reading], streams: int) -> list[Reading]:
@@ -71,7 +85,7 @@ def series_of(readings: list[Reading], streams: int) -> list[Reading]:
         elif whole:
             together = _together(list(rows.values()))
             if not all(same_period(row, together) for row in rows.values()):
-                together = together._replace(rate_bps=together.size_bytes * 8 / together.seconds)
+                together = rated_by_bytes(together)
             series.append(together)
     return series
 
@@ -103,6 +117,7 @@ def _together(parts: list[Reading]) -> Reading:
         cwnd_bytes=_sum(part.cwnd_bytes for part in parts),
         jitter_s=fmean(jitters) if jitters else None,
         coarse=any(part.coarse for part in parts),
+        rounding_bytes=sum(part.rounding_bytes for part in parts),
     )
 
 

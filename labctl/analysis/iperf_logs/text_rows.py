@@ -11,12 +11,13 @@ _TAG = (  # --permit-key makes it [KEY(1)]
     r"(?:\[(?P<role>[TR]X-[CS])\])? ?"
 )
 _PERIOD = rf"(?P<start>{_NUMBER}) ?[-\u2013] ?(?P<end>{_NUMBER}) ?sec "
-_ROW = re.compile(
+ROW = re.compile(
     rf"{_TAG}{_PERIOD}(?P<size>{_NUMBER}) ?(?P<size_unit>[KMGT]?)Bytes "
     rf"(?P<rate>{_NUMBER}|-?nan|-?inf) ?(?P<rate_unit>[KMGT]?)(?P<per>bit|Byte)s/sec(?P<rest>.*)"
 )
 _LIKE_A_ROW = re.compile(rf"{_TAG}{_PERIOD}\S+ \S*(?:Byte|bit)")
 _LOSS = re.compile(rf" (?:({_NUMBER}) ms )?(-?\d{{1,18}})/ ?(\d{{1,18}}) ?\([^)]*%\)")
+_BARE_LOSS = re.compile(r"^ ()(-?\d{1,18})/ ?(\d{1,18}) ")
 _RETRANSMISSIONS = re.compile(rf" (\d{{1,12}})(?: ({_NUMBER}) ([KMGT]?)Bytes| sender|$)")
 _RETRIES = re.compile(r" \d+/\d+ (\d{1,12})(?: |$)")
 _COARSE, _TOO_COARSE = 0.01, 0.05
@@ -35,17 +36,19 @@ class Row(NamedTuple):
     rest: str
 
 
-def parse_row(line: str) -> Row | None:
-    if "s/sec" not in line or not (found := _ROW.search(line)):
+def parse_row(line: str, under_loss_heading: bool = False) -> Row | None:
+    if "s/sec" not in line or not (found := ROW.search(line)):
         return None
     start_s, end_s, rest = _value(found["start"]), _value(found["end"]), found["rest"]
     if end_s < start_s:
         return None
-    size, rate, coarse = _size_and_rate(found, end_s - start_s)
     tag = found["tag"].replace(" ", "")
     stream = None if tag.startswith("SUM") else tag.lstrip("*")
-    reading = Reading(start_s, end_s, size, rate, stream, coarse=coarse)
-    if "%)" in rest and (loss := _LOSS.search(rest)):
+    reading = _figures(found, start_s, end_s, stream)
+    loss = _LOSS.search(rest) if "%)" in rest else None
+    if not loss and under_loss_heading and stream is None:  # iperf 2.1's sums have no percentage
+        loss = _BARE_LOSS.match(rest)
+    if loss:
         jitter_s = _value(loss[1]) / 1e3 if loss[1] else None
         reading = reading._replace(jitter_s=jitter_s, lost=int(loss[2]), datagrams=int(loss[3]))
     elif resent := _RETRANSMISSIONS.match(rest):
@@ -57,7 +60,7 @@ def parse_row(line: str) -> Row | None:
 
 
 def is_damaged_row(line: str) -> bool:
-    return "sec" in line and bool(_LIKE_A_ROW.search(line)) and not _ROW.search(line)
+    return "sec" in line and bool(_LIKE_A_ROW.search(line)) and not ROW.search(line)
 
 
 def is_listening_port(port: int, other: int, default: int = 5001) -> bool:
@@ -65,12 +68,15 @@ def is_listening_port(port: int, other: int, default: int = 5001) -> bool:
     return port == default if default in (port, other) else port < other
 
 
-def _size_and_rate(found: re.Match[str], seconds: float) -> tuple[float, float, bool]:
-    """Where -f has rounded one of them away, the other gives it."""
-    size = _value(found["size"]) * 1024 ** _power(found["size_unit"])
+def _figures(found: re.Match[str], start_s: float, end_s: float, stream: str | None) -> Reading:
+    """Where -f has rounded the size or the rate away, the other gives it."""
+    seconds = end_s - start_s
+    unit = 1024 ** _power(found["size_unit"])
+    size, rounding_bytes = _value(found["size"]) * unit, _step(found["size"]) / 2 * unit
     size_error, time_error = _rounding(found["size"]), _step(found["end"]) / 2 / (seconds or 1e-9)
     if found["rate"].endswith(("nan", "inf")):
-        return size, size * 8 / seconds if seconds else 0, False
+        rate = size * 8 / seconds if seconds else 0
+        return Reading(start_s, end_s, size, rate, stream, rounding_bytes=rounding_bytes)
     power = _power(found["rate_unit"])
     rate = _value(found["rate"]) * (1000**power if found["per"] == "bit" else 8 * 1024**power)
     rate_error = _rounding(found["rate"])
@@ -78,7 +84,12 @@ def _size_and_rate(found: re.Match[str], seconds: float) -> tuple[float, float, 
         size = rate * seconds / 8
     elif rate_error > max(_TOO_COARSE, size_error + time_error):
         rate, rate_error = size * 8 / seconds, size_error + time_error
-    return size, round(rate, 3), bool(rate) and rate_error > _COARSE
+    return Reading(
+        *(start_s, end_s, size, round(rate, 3), stream),
+        coarse=bool(rate) and rate_error > _COARSE,
+        rounding_bytes=rounding_bytes,
+        rate_is_finer=rate_error < size_error,
+    )
 
 
 def _value(number: str) -> float:

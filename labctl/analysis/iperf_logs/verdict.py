@@ -7,7 +7,6 @@ from labctl.analysis.iperf_logs.direction import Direction, measure
 from labctl.analysis.iperf_logs.recording import Recording
 
 _MISMATCH = 0.1
-_COARSEST_TIME_S = 0.05
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,8 @@ class LoggedTest:
     def direction(self) -> str | None:
         if len(self.directions) != 1:
             return "both" if self.directions else None
+        if not self.recording.direction_known:
+            return None
         return "reverse" if self.directions[0].figure.reverse else "forward"
 
     def as_json(self) -> dict[str, Any]:
@@ -77,15 +78,14 @@ def _notes(recording: Recording, direction: Direction) -> list[str]:
     elif figure.side == "sender" and recording.protocol == "udp":
         lost = f"{direction.loss:.0%} of it was lost" if direction.loss else "less may have arrived"
         notes.append(f"this is the rate that was sent: {lost}")
+    if not recording.direction_known:
+        notes.append("the log does not show whether the client or the server was sending")
     if figure.side == "receiver" and direction.sent and not figure.coarse:
         deliverable = direction.sent.size_bytes * (1 - (direction.loss or 0) + _MISMATCH)
         if figure.size_bytes > deliverable:
             notes.append("the receiver claims more bytes than were sent and not lost")
     if figure.coarse:
         notes.append("the log's unit leaves few digits, so the rate may be over 1% out")
-    slack = figure.rate_bps * (figure.seconds * _MISMATCH + _COARSEST_TIME_S)
-    if abs(figure.rate_bps * figure.seconds - figure.size_bytes * 8) > slack and not figure.coarse:
-        notes.append("the rate that iperf printed does not agree with its bytes and time")
     return notes
 
 
@@ -98,7 +98,7 @@ def _figures(direction: Direction | None) -> dict[str, Any]:
         "seconds": figure and round(figure.seconds, 6),
         "bytes": figure and round(figure.size_bytes),
         "sender_bits_per_second": sent and sent.rate_bps,
-        "retransmissions": sent and sent.retransmissions,
+        "retransmissions": direction and direction.retransmissions,
         "loss": direction and direction.loss,
         "jitter_s": figure.jitter_s if figure and figure.side == "receiver" else None,
     }

@@ -16,7 +16,8 @@ _DIGITS = {
     )
     for mark, group in (".,", ",.")
 }
-_LIMITS = {"size": 1e18, "time": 366 * 86400.0}
+LONGEST_S = 366 * 86400.0
+_LIMITS = {"size": 1e18, "time": LONGEST_S}
 _EXAMPLES = {"size": "52428800 or 50 MB", "time": "12.5, 250 ms or 0:01:30"}
 
 

@@ -10,8 +10,14 @@ from typing import NamedTuple, TextIO
 
 import pandas as pd
 
-from labctl.analysis.workload.amounts import AmbiguousError, amount, decimal_marks, scale_of
-from labctl.analysis.workload.columns import Header, read_header
+from labctl.analysis.workload.amounts import (
+    LONGEST_S,
+    AmbiguousError,
+    amount,
+    decimal_marks,
+    scale_of,
+)
+from labctl.analysis.workload.columns import Column, Header, read_header
 from labctl.analysis.workload.times import date_orders, moment
 from labctl.errors import InputError
 
@@ -21,6 +27,7 @@ MAX_DAYS = 3660
 _HEADER_WITHIN_LINES = 50
 _LONGEST_HEADER = 10_000
 _LONGEST_VALUE = 60
+_DAY_S = 86400
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ class _Row(NamedTuple):
     size: str
     duration: str
     fault: str
+    end: str = ""
 
 
 def read_log(path: Path, dialect: Dialect) -> Log:
@@ -66,16 +74,23 @@ def read_log(path: Path, dialect: Dialect) -> Log:
 
     marks = decimal_marks(text for row in rows for text in (row.size, row.duration))
     mark = dialect.decimal_mark or _only(marks or ({"."} if delimiter == "," else set()))
-    order = dialect.date_order or _only(date_orders(row.time for row in rows))
-    size_unit, time_unit = header.columns["bytes"].unit, header.columns["duration"].unit
+    times = (text for row in rows for text in (row.time, row.end) if text)
+    order = dialect.date_order or _only(date_orders(times))
+    columns = header.columns
+    if "end" in columns and dialect.time_is_end:
+        raise InputError(f"{path}: it has both a start and an end; drop --time-is")
     read, skipped = [], []
     for row in rows:
         try:
             if row.fault:
                 raise ValueError(row.fault)
-            size = amount(row.size, "size", size_unit, mark)
-            duration = amount(row.duration, "time", time_unit, mark)
-            read.append((row.line, moment(row.time, order), round(size), duration))
+            size = amount(row.size, "size", columns["bytes"].unit, mark)
+            time = _moment(row.time, order, columns["time"])
+            if "end" in columns:
+                duration = _duration(time, row, order, columns["end"])
+            else:
+                duration = amount(row.duration, "time", columns["duration"].unit, mark)
+            read.append((row.line, time, round(size), duration))
         except AmbiguousError as error:  # leaving a good row out would bend the result
             raise InputError(f"{path}:{row.line}: {error}") from None
         except ValueError as error:
@@ -86,13 +101,40 @@ def read_log(path: Path, dialect: Dialect) -> Log:
         raise InputError(f"{path} holds no transfers{f'; {skipped[0]}' if skipped else ''}")
 
     lines, moments, sizes, durations = map(list, zip(*read, strict=True))
-    if header.columns["time"].unit.upper() in ("UTC", "GMT"):
-        moments = [each if each.tzinfo else each.replace(tzinfo=timezone.utc) for each in moments]
     starts, zone = _on_one_clock(path, lines, moments, dialect.zone)
-    if header.time_is_end if dialect.time_is_end is None else dialect.time_is_end:
+    time_is_end = header.time_is_end if dialect.time_is_end is None else dialect.time_is_end
+    if time_is_end and "duration" in columns:
         starts -= pd.to_timedelta(durations, unit="s")
     transfers = pd.DataFrame({"start": starts, "bytes": sizes, "duration_s": durations})
     return Log(path, transfers.astype({"bytes": float}), zone, skipped)
+
+
+def _moment(text: str, order: str | None, column: Column) -> datetime:
+    found = moment(text, order)
+    in_utc = column.unit.upper() in ("UTC", "GMT") and not found.tzinfo
+    return found.replace(tzinfo=timezone.utc) if in_utc else found
+
+
+def _duration(start: datetime, row: _Row, order: str | None, column: Column) -> float:
+    if _is_time_of_day(row.end):  # on the start's day, or the next if midnight came between
+        end = _moment(f"{start:%Y-%m-%d} {row.end}", None, column)
+        end = end.replace(tzinfo=end.tzinfo or start.tzinfo)
+    else:
+        end = _moment(row.end, order, column)
+    if bool(start.tzinfo) != bool(end.tzinfo):
+        raise ValueError(f"only one of {row.time!r} and {row.end!r} has an offset; give both one")
+    seconds = (end - start).total_seconds()
+    if _is_time_of_day(row.end) and seconds < -_DAY_S / 2:
+        seconds += _DAY_S
+    if seconds < 0:
+        raise ValueError(f"it ends at {row.end!r}, before its start at {row.time!r}; correct it")
+    if seconds > LONGEST_S:
+        raise ValueError(f"it ends at {row.end!r}, past the limit of a year after its start")
+    return seconds
+
+
+def _is_time_of_day(text: str) -> bool:
+    return ":" in text[:3]
 
 
 def _only(proven: set[str]) -> str | None:
@@ -104,14 +146,18 @@ def _find_header(path: Path, file: TextIO, dialect: Dialect) -> tuple[Header, st
         try:
             if header := read_header(cells, dialect.columns):
                 scale_of(header.columns["bytes"].unit, "size")
-                scale_of(header.columns["duration"].unit, "time")
+                if "duration" in header.columns:
+                    scale_of(header.columns["duration"].unit, "time")
                 return header, delimiter, line, [cell.strip() for cell in cells]
         except ValueError as error:
             raise InputError(f"{path}:{line}: {error}") from None
-    wanted = (dialect.columns.get(role, role) for role in ("time", "bytes", "duration"))
+    time, size = (dialect.columns.get(role, role) for role in ("time", "bytes"))
+    chosen = dialect.columns.get("duration") or dialect.columns.get("end")
+    length = repr(chosen) if chosen else "'duration' or 'end'"
     raise InputError(
-        f"{path}: no header row has the columns {', '.join(map(repr, wanted))}; name yours with "
-        "--time-column, --bytes-column and --duration-column, and save the log as CSV in UTF-8"
+        f"{path}: no header row has the columns {time!r}, {size!r} and {length}; name yours with "
+        "--time-column, --bytes-column and --duration-column or --end-column, and save the log as "
+        "CSV in UTF-8"
     )
 
 
@@ -145,18 +191,24 @@ def _rows(
                 fault = f"the header has {len(names)} columns and this row {len(cells)}; correct it"
                 yield _Row(line, "", "", "", fault)
                 continue
-            time = cells[at["time"]]
-            if "date" in at and ":" in time[:3]:
-                time = f"{cells[at['date']]} {time}"
-            empty = next((header.columns[role].heading for role in at if not cells[at[role]]), "")
+            values = {role: cells[index] for role, index in at.items()}
+            for role, day in (("time", "date"), ("end", "end date")):
+                if day in values and _is_time_of_day(values[role]):
+                    values[role] = f"{values[day]} {values[role]}"
+                else:
+                    values.pop(day, None)
+            empty = next((header.columns[role].heading for role in values if not values[role]), "")
             long = max(len(cells[index]) for index in at.values()) > _LONGEST_VALUE
             fault = (
                 "a value is too long; correct it"
                 if long
                 else empty and f"{empty!r} is empty; fill it in"
             )
-            texts = ("", "", "") if fault else (time, cells[at["bytes"]], cells[at["duration"]])
-            yield _Row(line, *texts, fault)
+            if fault:
+                yield _Row(line, "", "", "", fault)
+            else:
+                duration, end = values.get("duration", ""), values.get("end", "")
+                yield _Row(line, values["time"], values["bytes"], duration, "", end)
     except csv.Error as error:
         raise InputError(f"{path}:{line + 1}: not valid CSV: {error}; check its quotes") from None
 
