@@ -81,6 +81,22 @@ def test_a_stored_log_that_is_lost_fails_its_trials(cli):
     assert "cannot read logs/1-day.log" in labctl.load("out").trials.reason[0]
 
 
+def test_a_direction_that_the_log_does_not_show_is_unknown(cli):
+    result = cli("import", LOGS / "contradictory" / "iperf3-reverse-sum-lines-only.txt")
+    assert result.stdout.splitlines()[2].split()[:4] == ["1", "ok", "tcp", "unknown"]
+
+
+def test_a_stored_log_that_now_reads_otherwise_says_so(cli):
+    cli("import", write(session(90, 91, 92, 93), "a"), write(session(90), "b"), "--out", "out")
+    shutil.copy(LOGS / "tangled" / "iperf3-three-clients-titled.txt", "out/logs/1-a")
+    shutil.copy(LOGS / "tangled" / "iperf3-ascii-then-utf16-appended.txt", "out/logs/2-b")
+    trials = labctl.load("out").trials
+    assert list(trials.goodput_bps[:3]) == [2.09e6, 4.17e6, 6.1e6]
+    assert "import the log again" in trials.notes[0]
+    assert "no longer gives test 4" in trials.reason[3]
+    assert "logs/2-b has mixed encodings" in trials.reason[4]
+
+
 def test_intervals_and_flows_of_both_directions(cli):
     cli(
         "import", LOGS / "iperf3-bidir-client.txt", LOGS / "iperf2-trade-client.txt", "--out", "out"
@@ -115,8 +131,10 @@ def test_logs_of_one_name_and_odd_names_stay_apart(cli):
         (b"Server listening on 5201\n", "holds no iperf test"),
         (gzip.compress(log("iperf3-client.json").encode(), mtime=0), "uncompressed"),
         (b'2,198.18.0.1,"40,001",198.18.0.9,"5,001",3,0.0-1.0,"1,000","8,000"', "not as iperf"),
+        ((LOGS / "tangled" / "iperf3-ascii-then-utf16-appended.txt").read_bytes(), "encodings"),
+        ((LOGS / "tangled" / "iperf2-client-and-server-in-one-log.txt").read_bytes(), "at once"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_what_is_no_log_is_refused_and_nothing_is_written(cli, content, message):
     result = cli("import", LOGS / "iperf3-client.json", write(content, "bad"), "--out", "out")

@@ -205,6 +205,7 @@ def test_averages_over_different_periods_are_not_added():
     text = CLIENT + opened(3) + opened(4) + row(3, 0, 10, 60) + row(4, 0, 20, 50)
     assert brief(text) == ["ok tcp forward 2x 80 sender"]
     assert "10 to 20 s" in notes(text)
+    assert brief(text + row("SUM", 0, 10, 160)) == ["ok tcp forward 2x 80 sender"]
     assert "overstates" in notes(text + row("SUM", 0, 10, 160))
 
 

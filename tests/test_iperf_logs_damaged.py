@@ -8,6 +8,7 @@ from test_iperf_logs import CORPUS, EXPECTED, LOGS, REAL, log, read
 
 from labctl.analysis.iperf_logs import cells
 from labctl.analysis.iperf_logs.log import parse_log
+from labctl.errors import InputError
 
 SPLINTERS = [b"0", b"9" * 30, b"-", b"nan", b"null", b"[", b"{", b"}", b'"', b",", b"\n", b"1e999"]
 
@@ -34,18 +35,23 @@ def damage(content, others, chance):
 
 
 def check_sound(content):
-    tests = parse_log(content)
+    try:
+        tests = parse_log(content)
+    except InputError:  # foreign lines can make it look like two programs' output
+        return
     cells.labels(tests)
     for test in (each.as_json() for each in tests):
         json.dumps(test, allow_nan=False)
         failed = test["status"] == "failed"
         assert test["bits_per_second"] is None if failed else test["bits_per_second"] > 0
+        assert 0 <= (test["loss"] or 0) <= 1
         assert (test["status"] == "ok") == (not test["reason"])
 
 
-def test_damage_never_gives_an_exception_or_a_rate_of_0():
+def test_damage_never_gives_a_traceback_or_a_rate_of_0():
     chance, logs = random.Random(4), [(LOGS / name).read_bytes() for name in REAL]
     logs += [(CORPUS / name).read_bytes() for name in EXPECTED]
+    logs += [path.read_bytes() for path in sorted(LOGS.glob("*/*"))]
     for _ in range(int(os.environ.get("LABCTL_FUZZ_ROUNDS", 1000))):
         check_sound(damage(chance.choice(logs), logs, chance))
 

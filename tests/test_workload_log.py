@@ -55,6 +55,55 @@ def test_forms_of_one_log(text):
     assert rows(text) == WANTED
 
 
+SPANS = (
+    "start,end,bytes\n2004-08-13 14:05:00,2004-08-13 14:05:02.5,52000000\n"
+    "2004-08-02 09:00:30,2004-08-02 09:02:00,1500000000\n"
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            SPANS.replace("start,end", names)
+            for names in (
+                *("start,end", "Start Time,End Time", "started_at,finished_at", "begin,stop"),
+                *("t_start,t_end", "StartTimestamp,CompletionTime", "time,completed", "from,to"),
+                *("Start date,End date", "start (UTC),end (UTC)", "transfer start,transfer end"),
+            )
+        ),
+        "end,size,start\n1092405902.5,52 MB,1092405900\n1091437320000,1.5 GB,1091437230000",
+        "start;end;bytes\n13/08/2004 14:05;13/08/2004 14:05:02.5;52000000\n"
+        "02/08/2004 09:00:30;02/08/2004 09:02;1500000000",
+        "start,end,bytes\n2004-08-13T14:05Z,2004-08-13T16:05:02.5+02:00,52000000\n"
+        "2004-08-02T09:00:30Z,2004-08-02T09:02:00Z,1500000000",
+        "date,start,end,bytes\n2004-08-13,14:05,14:05:02.5,52000000\n"
+        "2004-08-02,9:00:30,9:02,1500000000",
+        SPANS.replace(" ", ",").replace("start,end", "start date,start time,end date,end time"),
+        SPANS.replace("\n2", "\nnoon,2").replace("start", "timestamp,start"),
+    ],
+)
+def test_an_end_in_place_of_a_duration(text):
+    assert rows(text) == WANTED
+
+
+def test_two_transfers_by_their_starts_and_ends(cli):
+    text = (
+        "start,end,bytes\n2024-03-01 10:00:00,2024-03-01 10:00:10,1000000000\n"
+        "2024-03-01 11:00:00,2024-03-01 11:00:02,50000000\n"
+    )
+    transfers = read(text).transfers
+    assert (len(transfers), transfers["bytes"].sum()) == (2, 1_050_000_000)
+    assert transfers.duration_s.sum() == 12
+    named = write(text.replace("start,end", "up,down"), "named.csv")
+    result = cli("workload", named, "--time-column", "up", "--end-column", "down")
+    assert "2 transfers, 1.05 GB" in result.stdout
+
+
+def test_an_end_without_a_date_may_be_past_midnight():
+    assert rows("date,start,end,bytes\n2004-08-13,23:59:50,00:00:10,5")[0][2] == 20
+
+
 def test_options_settle_what_is_ambiguous():
     text = "at;n;took\n01/02/2024 10:00;5;1,250\n"
     columns = {"time": "At", "bytes": "n", "duration": "took"}
@@ -95,6 +144,13 @@ def test_options_settle_what_is_ambiguous():
         (with_times("2004-08-13", "2004-08-14"), "no time of day"),
         (with_times("2004-02-30 10:00", "2004-08-14 10:00"), "not understood"),
         (with_times("2004-08-13 10:00Z", "2004-08-14 10:00"), "log.csv:3: this time lacks"),
+        (SPANS.replace("09:02", "08:02"), "log.csv:3: it ends at '2004-08-02 08:02:00', before"),
+        (SPANS.replace("2004-08-02 09:02", "08:02"), "before its start"),
+        (SPANS.replace("2004-08-02 09:02", "2040-08-02 09:02"), "past the limit"),
+        (SPANS.replace("02.5", "02Z"), "only one of"),
+        (SPANS.replace("2004-08-02 09:02:00", ""), "'end' is empty"),
+        (SPANS.replace("end", "end,stop"), "pick one with --end-column"),
+        (SPANS.replace("start", "name"), "no header row"),
         (with_times("2004-08-13 10:00", "2040-08-14 10:00"), "lines 2 and 3 are more than"),
     ],
     ids=lambda value: ascii(value)[-40:],

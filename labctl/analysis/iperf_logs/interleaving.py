@@ -27,8 +27,13 @@ def overlaps(row: Reading, last: Reading) -> bool:
 
 def by_writer(lines: list[str]) -> dict[str, list[str]]:
     """The lines under their prefixes, such as titles or hosts; all under "" if they took turns."""
-    prefixes = {_prefix(_bare(line), CONNECTION) for line in lines if " connected " in line}
-    known = {prefix for prefix in prefixes if prefix is not None}
+    known = {
+        prefix
+        for line in lines
+        if "onnect" in line or "listening" in line  # far quicker than the patterns
+        for pattern in (CONNECTION, _OPENING)
+        if (prefix := _prefix(_bare(line), pattern)) is not None
+    }
     if len(known) < 2:
         return {"": lines}
     lengths = sorted({len(prefix) for prefix in known}, reverse=True)
@@ -41,7 +46,7 @@ def by_writer(lines: list[str]) -> dict[str, list[str]]:
         row_prefix = _prefix(bare, ROW)
         if row_prefix not in (None, writer):  # the prefixes count something, and name nobody
             return {"": lines}
-        if row_prefix is not None or CONNECTION.search(bare):
+        if row_prefix is not None or CONNECTION.search(bare) or "iperf Done" in bare:
             interleaved |= writer != speaking and writer in spoken
         elif not _OPENING.search(bare):
             continue

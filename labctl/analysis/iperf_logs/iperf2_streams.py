@@ -44,12 +44,19 @@ class Stream:
 
     def is_shared(self, row: Reading) -> bool:
         """The row shows that the stream which it displaced still writes under the same name."""
-        if not (self.displaced and self.rows):
+        if not self.displaced:
             return False
-        if row.start_s == 0 and (self.ended or len(self.rows) == 1):
-            return not self.displaced.rows or self.rows[0].start_s > 0
-        is_total = row.start_s == 0 and self.takes(row)
-        return not self.ended and not is_total and overlaps(row, self.rows[-1])
+        if not self.rows:
+            return row.start_s > 0
+        if row.start_s > 0:
+            return overlaps(row, self.rows[-1])
+        if self.ended or len(self.rows) == 1:  # a second total
+            return len(self.displaced.rows) != 1  # whose one row was its own total
+        return not self.takes(row)
+
+    def runs_on_with(self, row: Reading) -> bool:
+        """The row can only be its next interval, or the total of its intervals."""
+        return not self.ended and (row.start_s > 0 or len(self.rows) > 1) and self.takes(row)
 
     def takes(self, row: Reading) -> bool:
         """False if the row starts another stream of the same name."""
@@ -77,13 +84,13 @@ class Group:
     def __init__(self, first: Stream) -> None:
         self.first, self.streams = first, [first]
         self.last_line, self.overlaps = first.last_line, False
-        self._names = {(first.name, first.turned)}
+        self._names = _names(first)
 
     def admit(self, stream: Stream) -> bool:
-        if (stream.name, stream.turned) in self._names or not self._began_with(stream):
+        if self._names & _names(stream) or not self._began_with(stream):
             return False
         self.streams.append(stream)
-        self._names.add((stream.name, stream.turned))
+        self._names |= _names(stream)
         self.last_line = max(self.last_line, stream.last_line)
         return True
 
@@ -103,6 +110,12 @@ class Group:
         if first.began_s is not None and stream.began_s is not None:
             return abs(stream.began_s - first.began_s) <= min(2, stream.rows[-1].end_s * 0.6)
         return latest.sum_after is None and (len(stream.rows) == 1 or not first.ended)
+
+
+def _names(stream: Stream) -> set[object]:
+    """What no two streams of a test share. The two ends may number one connection differently."""
+    ends = {(stream.local, stream.peer, stream.turned)} if stream.local and stream.rows else set()
+    return {(stream.name, stream.turned), *ends}
 
 
 def grouped(streams: Iterable[Stream]) -> list[Group]:

@@ -134,12 +134,12 @@ class _Reader:
                 latest.sum_after = reading
             return
         stream = self._stream_of(number, row)
+        moved = stream.rows and stream.section != len(self.sections) - 1
         if reading.stream == self._reporting and reading.datagrams is not None:
             stream.report, self._reporting = reading, None
-        elif stream.is_shared(reading):
+        elif stream.is_shared(reading) or (moved and stream.runs_on_with(reading)):
             raise InterleavedError(line)
         else:
-            moved = stream.rows and stream.section != len(self.sections) - 1
             if moved or not stream.takes(reading):
                 stream = self._open(row.tag, Stream(stream.name, number, turned="*" in row.tag))
             if not stream.rows:

@@ -49,7 +49,10 @@ class _Test:
 
     @property
     def unfinished(self) -> bool:
-        return self.introduced and not (self.summarised or self.recording.error)
+        # A client prints the receiver's total last, unless its one total has no label.
+        totals = [row.rest for row in self.rows if row.reading.total]
+        ended = bool(totals) and (self.recording.at_server or "sender" not in totals[-1])
+        return self.introduced and not (ended or self.recording.error)
 
     def connect(self, found: re.Match[str]) -> None:
         recording = self.recording
@@ -94,7 +97,7 @@ class _Test:
         recording = self.recording
         if "Interval" in line and "Transfer" in line:
             self.in_summary = self.ruled
-            self.columns = self.columns if self.in_summary else line
+            self.columns = self.columns if self.in_summary or self.rows else line
             if "Datagrams" in line:
                 recording.protocol = "udp"
         elif "- - - -" in line:
@@ -153,9 +156,10 @@ class _Test:
         """Whether the end that wrote the log was sending, by its columns and labels."""
         intervals = [row.reading for row in self._intervals()]
         totals = [row for row in self.rows if _LABEL.search(row.rest) and row.reading.size_bytes]
-        if "Jitter" in self.columns or any(each.jitter_s is not None for each in intervals):
+        columns = self.columns if intervals else ""  # or else it may be the summary's header
+        if "Jitter" in columns or any(each.jitter_s is not None for each in intervals):
             return "receiver"
-        if "Retr" in self.columns or "Datagrams" in self.columns:
+        if "Retr" in columns or "Datagrams" in columns:
             return "sender"
         if any(each.retransmissions is not None for each in intervals):  # or UDP's datagrams
             return "sender"
@@ -186,7 +190,7 @@ def read(lines: Iterable[str]) -> list[Recording]:
         return new
 
     def begin_without_banner(line: str) -> _Test:
-        if tests[-1].follows_unfinished:  # this is the rest of that one
+        if tests[-1].unfinished or tests[-1].follows_unfinished:  # this is the rest of that one
             raise InterleavedError(line)
         return begin()
 
@@ -209,7 +213,7 @@ def read(lines: Iterable[str]) -> list[Recording]:
             test.introduced, test.recording.at_server = True, bool(opening[2])
             test.recording.server, test.recording.client = opening.groups()
         elif connection := CONNECTION.search(line):
-            (begin() if test.closed or test.rows else test).connect(connection)
+            (begin_without_banner(line) if test.closed or test.rows else test).connect(connection)
         elif error := _ERROR.search(line):
             apart = test.recording.error or (test.rows and _NEVER_BEGAN.search(line))
             if not (test.closed and error[1].startswith(IDLE_SERVER_STOPPED)):
