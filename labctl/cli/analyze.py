@@ -15,10 +15,11 @@ if TYPE_CHECKING:
 
 _Number = TypeVar("_Number", int, float)
 _FILE = click.Path(path_type=Path, dir_okay=False)
+_CAPTURE = click.Path(path_type=Path, dir_okay=False, allow_dash=True)
 
 
 @click.command("analyze")
-@click.argument("path", metavar="CAPTURE", type=_FILE)
+@click.argument("paths", metavar="CAPTURE...", type=_CAPTURE, nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print every figure of every flow, as JSON.")
 @click.option("--plot", type=_FILE, help="Draw into a .png, .svg or .pdf file.")
 @click.option(
@@ -47,7 +48,7 @@ _FILE = click.Path(path_type=Path, dir_okay=False)
 @click.option("--rtt", metavar="TIME", help="The path's idle round trip. Default: the least seen.")
 @click.option("--title", help="Of the plot. Default: the capture's name.")
 def command(
-    path: Path,
+    paths: tuple[Path, ...],
     as_json: bool,
     plot: Path | None,
     kind: str,
@@ -62,7 +63,8 @@ def command(
 ) -> None:
     """Measure the TCP and SCTP flows of a packet capture.
 
-    CAPTURE is pcap or pcapng, gzipped or not, or anything that editcap reads.
+    CAPTURE is pcap or pcapng, plain or compressed with gzip, bzip2 or xz; anything that editcap
+    reads; or - for standard input. Several rotated files are read as one.
     """
     from labctl.analysis.capture import data, reader
     from labctl.report import capture_text
@@ -76,16 +78,18 @@ def command(
     if plot:
         from labctl.report import capture_plots, style
 
-        _require_target(plot, style.FORMATS, path)
+        _require_target(plot, style.FORMATS, paths)
     if series:
-        _require_target(series, (".csv", ".parquet"), path)
+        _require_target(series, (".csv", ".parquet"), paths)
     buckets = reader.EVERY_PACKET if series else reader.THINNED if plot else reader.NO_SERIES
     selection = reader.Selection(buckets, range_s, list(flows) or None)
-    capture = data.read_capture(path, selection, known)
+    capture = data.read_capture(paths, selection, known)
     summary = capture.summary
     count = max(len(summary["flows"]), len(summary["sctp"]))
     if flows and max(flows) >= count:
-        raise InputError(f"there is no flow {max(flows)}; {path} has {count}, counted from 0")
+        raise InputError(
+            f"there is no flow {max(flows)}; {capture.name} has {count}, counted from 0"
+        )
     if plot:
         style.save(capture_plots.draw(capture, kind, title, flows, range_s), plot)
     if series:
@@ -104,12 +108,12 @@ def _read(option: str, text: str | None, parse: Callable[[object], _Number]) -> 
         raise InputError(f"{option}: {error}") from None
 
 
-def _require_target(target: Path, suffixes: tuple[str, ...], capture: Path) -> None:
+def _require_target(target: Path, suffixes: tuple[str, ...], captures: tuple[Path, ...]) -> None:
     if target.suffix.lower() not in suffixes:
         raise InputError(f"cannot write {target}; end its name with {' or '.join(suffixes)}")
     if not target.parent.is_dir():
         raise InputError(f"cannot write {target}: there is no folder {target.parent}")
-    if target.resolve() == capture.resolve():
+    if target.resolve() in (capture.resolve() for capture in captures):
         raise InputError(f"{target} is the capture itself; choose another name")
 
 

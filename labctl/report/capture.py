@@ -1,7 +1,7 @@
 """`labctl.analyze`: a capture as DataFrames and figures."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,7 @@ class Capture(CaptureData):
 
     @classmethod
     def of(cls, data: CaptureData) -> "Capture":
-        return cls(data.path, data.summary, data.buffers, data.range_s)
+        return cls(data.path, data.summary, data.buffers, data.range_s, data.parts)
 
     def plot(
         self,
@@ -44,15 +44,20 @@ class Capture(CaptureData):
 
 
 def analyze(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     *,
     algorithm: str | None = None,
     rate_bps: int | None = None,
     rtt_s: float | None = None,
 ) -> Capture:
-    """Read a capture. The sender's algorithm, and the path's rate and RTT, add comparisons."""
+    """Read a capture, or its rotated files as one.
+
+    The sender's algorithm, and the path's rate and RTT, add comparisons.
+    """
+    names = [path] if isinstance(path, str | os.PathLike) else path
+    paths = [Path(name).expanduser() for name in names]
     known = known_of(algorithm, rate_bps, rtt_s)
-    return Capture.of(read_capture(Path(path).expanduser(), Selection(), known))
+    return Capture.of(read_capture(paths, Selection(), known))
 
 
 def known_of(algorithm: str | None, rate_bps: int | None, rtt_s: float | None) -> Known:

@@ -1,7 +1,10 @@
 """A capture's figures. The outstanding-data plot has the four lines of the Sandia reports."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,17 +13,21 @@ from numpy.typing import NDArray
 
 from labctl.analysis.capture.data import CaptureData, Columns, columns
 from labctl.analysis.capture.reader import THINNED, Figures, Selection
+from labctl.analysis.capture.sources import name_of
 from labctl.errors import InputError
 from labctl.report import style
 from labctl.report.capture_text import ends
+from labctl.report.text import printable
 
 _MOST_FLOWS = len(style.PALETTE)
 _COMPARABLE_SHARE = 0.1
 _THROUGHPUT_SPANS, _LEAST_RTTS_A_SPAN = 200, 4
+_TITLE_WIDTH, _TITLE_LINES = 80, 6
 _HIGHEST_WINDOW = 3
 """In multiples of the rest: a higher window would flatten everything else."""
 _EXTREMES = ("outstanding_bytes", "sack_adjusted_bytes", "window_bytes", "rtt_s", "resent_byte")
 _LOSS_MARKS = {"fast recovery": "v", "timeout": "x", "tail probe": "d"}
+_NEEDLESS_LOOK: dict[str, Any] = {"marker": "o", "color": style.BLACK, "fillstyle": "none"}
 
 
 @dataclass(frozen=True)
@@ -51,12 +58,12 @@ def draw(
     panels = [KINDS[kind], *[_together] * (kind == "outstanding" and len(chosen) > 1)]
     with style.styled():
         figure = Figure(figsize=(9, 1.5 + 3 * len(panels)), layout="constrained")
-        figure.suptitle(title or capture.path.name, x=0.01, ha="left", size=12.5, wrap=True)
+        figure.suptitle(_heading(capture, title), x=0.01, ha="left", size=12.5)
         grid = figure.subplots(len(panels), squeeze=False, sharex=True)[:, 0]
         for panel, axes in zip(panels, grid, strict=True):
             panel(axes, chosen)
             if not axes.has_data():
-                raise InputError(f"{capture.path} has nothing for a plot of {kind}")
+                raise InputError(f"{capture.name} has nothing for a plot of {kind}")
             axes.set_ylim(bottom=0 if kind != "sequence" else None)
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
         grid[-1].set_xlabel("Time since the first packet (s)")
@@ -70,6 +77,13 @@ def draw(
     return figure
 
 
+def _heading(capture: CaptureData, title: str | None) -> str:
+    """Wrapped here: matplotlib's own wrapping reads $...$ as maths, whatever it is told."""
+    text = printable(title or name_of([Path(path.name) for path in capture.paths]))
+    lines = [part for line in text.splitlines() for part in textwrap.wrap(line, _TITLE_WIDTH)]
+    return "\n".join(lines[:_TITLE_LINES]) + ("…" if len(lines) > _TITLE_LINES else "")
+
+
 def _choose(
     capture: CaptureData, numbers: Sequence[int], range_s: tuple[float, float] | None
 ) -> tuple[list[_Flow], int]:
@@ -79,12 +93,12 @@ def _choose(
     start_s, end_s = range_s or (-np.inf, np.inf)
     carrying = {flow["flow"]: flow for flow in summary[key] if flow["unique_bytes"]}
     if idle := [number for number in numbers if number not in carrying]:
-        raise InputError(f"flow {idle[0]} of {capture.path} carries no data, or does not exist")
+        raise InputError(f"flow {idle[0]} of {capture.name} carries no data, or does not exist")
     alike = _busiest([flow for flow in carrying.values() if _is_within(flow, start_s, end_s)])
     wanted = list(dict.fromkeys(numbers)) or alike[:_MOST_FLOWS]
     series = columns(capture.buffers[protocol])
     is_coarse = capture.range_s != range_s
-    if (is_coarse or not np.isin(wanted, series["flow"]).all()) and capture.path.is_file():
+    if (is_coarse or not np.isin(wanted, series["flow"]).all()) and capture.can_reread:
         series = columns(capture.reread(Selection(THINNED, range_s, wanted))[protocol])
     in_range = (series["time_s"] >= start_s) & (series["time_s"] <= end_s)
     losses = [s for s in summary["losses"] if protocol == "tcp" and start_s <= s["time_s"] <= end_s]
@@ -100,7 +114,7 @@ def _choose(
     ]
     if not chosen:
         raise InputError(
-            f"{capture.path} has no TCP or SCTP data to draw{' in that time' * bool(range_s)}"
+            f"{capture.name} has no TCP or SCTP data to draw{' in that time' * bool(range_s)}"
         )
     return chosen, 0 if numbers else max(0, len(alike) - _MOST_FLOWS)
 
@@ -147,7 +161,8 @@ def _most(flows: Sequence[_Flow], column: str) -> float:
 
 def _name_flows(axes: Axes, flows: list[_Flow]) -> None:
     only = flows[0]
-    axes.set_title(f"{only.name}: {ends(only.figures)}" if len(flows) == 1 else "", size=9)
+    tunnel = f"\nin {only.figures['tunnel']}" if only.figures.get("tunnel") else ""
+    axes.set_title(f"{only.name}: {ends(only.figures)}{tunnel}" if len(flows) == 1 else "", size=9)
 
 
 def _outstanding(axes: Axes, flows: list[_Flow]) -> None:
@@ -189,20 +204,24 @@ def _outstanding(axes: Axes, flows: list[_Flow]) -> None:
     if bdp:
         axes.axhline(bdp / unit, color=style.BLACK, ls="--", lw=1, label="Bandwidth-delay product")
     for kind, marker in _LOSS_MARKS.items():
-        if losses := [loss for loss in flow.losses if loss["kind"] == kind]:
-            times = [loss["time_s"] for loss in losses]
-            heights = [(loss["window_before_bytes"] or 0) / unit for loss in losses]
-            label, size = f"Loss: {kind} ({len(losses):,})", 5 if len(losses) < 100 else 2
-            axes.plot(
-                times,
-                heights,
-                marker,
-                color=style.VERMILION,
-                ms=size,
-                label=label,
-                rasterized=len(losses) > 1000,
-            )
+        losses = [loss for loss in flow.losses if loss["kind"] == kind and not loss["needless"]]
+        _mark(axes, losses, unit, f"Loss: {kind}", marker=marker, color=style.VERMILION)
+    needless = [loss for loss in flow.losses if loss["needless"]]
+    _mark(axes, needless, unit, "Needless resending", **_NEEDLESS_LOOK)
     axes.set_ylim(top=1.06 * top / unit)
+
+
+def _mark(axes: Axes, episodes: list[Figures], unit: float, label: str, **look: Any) -> None:
+    if count := len(episodes):
+        axes.plot(
+            [episode["time_s"] for episode in episodes],
+            [(episode["window_before_bytes"] or 0) / unit for episode in episodes],
+            linestyle="",
+            ms=5 if count < 100 else 2,
+            label=f"{label} ({count:,})",
+            rasterized=count > 1000,
+            **look,
+        )
 
 
 def _together(axes: Axes, flows: list[_Flow]) -> None:
@@ -219,11 +238,14 @@ def _sequence(axes: Axes, flows: list[_Flow]) -> None:
         flow.line(axes, "sent_bytes", unit, "Sent" if len(flows) == 1 else flow.name)
     if len(flows) == 1:
         flows[0].line(axes, "acked_bytes", unit, "Acknowledged", color=style.GREEN)
-    times, resent = (
-        np.concatenate([f.series[c] for f in flows]) for c in ("time_s", "resent_byte")
+    times, resent, needless = (
+        np.concatenate([flow.series[column] for flow in flows])
+        for column in ("time_s", "resent_byte", "needless_byte")
     )
     if np.isfinite(resent).any():
         axes.plot(times, resent / unit, "x", color=style.VERMILION, ms=4, label="Retransmitted")
+    if np.isfinite(needless).any():
+        axes.plot(times, needless / unit, ls="", ms=8, label="Needless, by DSACK", **_NEEDLESS_LOOK)
 
 
 def _throughput(axes: Axes, flows: list[_Flow]) -> None:

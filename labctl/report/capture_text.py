@@ -52,13 +52,17 @@ def _tcp(flow: Figures, losses: list[Figures]) -> Iterator[tuple[str, str]]:
         yield "RTT", f"least {least:.3f} ms, mean {mean:.3f} ms, most {most:.3f} ms"
     others = {
         "more of data lost before the capture point": flow["upstream_retransmissions"],
+        "shown by DSACK to be needless": flow["needless_retransmissions"],
         "reordered": flow["reordered_packets"],
         "keep-alives": flow["keep_alives"],
     }
     counts = [f"{count:,} {what}" for what, count in others.items() if count]
     yield "resent", ", ".join([f"{flow['retransmitted_packets']:,} packets", *counts])
     if flow["loss_episodes"] is not None:
-        yield "losses", f"{flow['loss_episodes']:,} episodes, {flow['timeouts']:,} with a timeout"
+        text = f"{flow['loss_episodes']:,} episodes, {flow['timeouts']:,} with a timeout"
+        if needless := flow["needless_episodes"]:
+            text += f"; in {needless:,} more, every resend was needless"
+        yield "losses", text
     yield from _response(flow, losses)
     shares = [f"{name} {flow[key]:.0%}" for name, key in _LIMITS.items() if flow[key] is not None]
     if shares:
@@ -93,6 +97,8 @@ def _sctp(flow: Figures) -> Iterator[tuple[str, str]]:
 
 
 def _shared(flow: Figures, pieces: str) -> Iterator[tuple[str, str]]:
+    if tunnel := flow.get("tunnel"):
+        yield "tunnel", tunnel
     yield "data", f"{_bytes(flow['unique_bytes'])} in {pieces}"
     if flow["throughput_bps"] is not None:
         yield (

@@ -52,10 +52,12 @@ class CellCaptures:
 
     def sheet(self) -> Sheet | None:
         header = [*self._study.varying, "Sender", "Algorithm used", "Loss episodes", "Timeouts"]
+        header += ["Needless resends"]
         header += [*(name for name, _ in _RESPONSES.values()), "Warnings"]
         note = (
             "From one trial a cell: medians over each stream's fast recoveries, then over the "
-            "streams. Expected values follow from the algorithm's rule at the same windows."
+            "streams. Expected values follow from the algorithm's rule at the same windows. "
+            "A resend is needless if a DSACK shows that its data had arrived."
         )
         title = "Response to loss, measured and expected"
         sheet = Sheet("response", title, self._study.testbed, header, self._rows, note)
@@ -116,6 +118,8 @@ def _responses(summary: Figures, algorithms: dict[int, str]) -> Iterator[list[En
     for algorithm, flows in by_algorithm.items():
         row: list[Entry] = [algorithm]
         row += [Amount(sum(f[key] or 0 for f in flows)) for key in ("loss_episodes", "timeouts")]
+        needless = [flow["needless_retransmissions"] for flow in flows]
+        row.append(Amount(math.nan if None in needless else sum(needless)))
         for key, (_, decimals) in _RESPONSES.items():
             known = [flow[key] for flow in flows if flow[key] is not None]
             row.append(Amount(median(known) if known else math.nan, decimals))

@@ -101,7 +101,14 @@ impl Gauge {
             self.byte_nanoseconds / self.active_ns() as f64,
             (self.sent - self.origin) as f64,
             self.acked_bytes() as f64,
+            f64::NAN,
         ]
+    }
+
+    pub fn mark_needless(&mut self, time: i64, resent_from: i64) {
+        if let Some(series) = &mut self.series {
+            series.mark_needless(seconds(time), (resent_from - self.origin) as f64);
+        }
     }
 
     pub fn figures(&self) -> Figures {

@@ -56,10 +56,11 @@ fn version_4<'a>(datagram: &Datagram<'a>) -> Result<Packet<'a>, Skip> {
         ipv4::HeaderSliceError::Len(_) => Skip::CutShort,
         ipv4::HeaderSliceError::Content(_) => Skip::Malformed,
     })?;
-    if header.is_fragmenting_payload() {
-        return Err(fragment_of(header.protocol()));
+    if header.fragments_offset().value() > 0 {
+        return Err(later_fragment_of(header.protocol()));
     }
-    let (protocol, at) = past_extensions(datagram.data, header.protocol(), header.slice().len())?;
+    let (first, fixed) = (header.protocol(), header.slice().len());
+    let (protocol, at) = past_extensions(datagram.data, first, fixed, header.more_fragments())?;
     let (payload, payload_bytes) = payload(datagram, header.total_len().into(), at)?;
     Ok(Packet {
         source: header.source_addr().to_ipv6_mapped().into(),
@@ -79,7 +80,7 @@ fn version_6<'a>(datagram: &Datagram<'a>) -> Result<Packet<'a>, Skip> {
         ipv6::HeaderSliceError::Content(_) => Skip::Malformed,
     })?;
     let (fixed, stated) = (header.slice().len(), u32::from(header.payload_length()));
-    let (protocol, at) = past_extensions(datagram.data, header.next_header(), fixed)?;
+    let (protocol, at) = past_extensions(datagram.data, header.next_header(), fixed, false)?;
     let total = if stated == 0 { 0 } else { stated + fixed as u32 };
     let (payload, payload_bytes) = payload(datagram, total, at)?;
     Ok(Packet {
@@ -94,11 +95,13 @@ fn version_6<'a>(datagram: &Datagram<'a>) -> Result<Packet<'a>, Skip> {
     })
 }
 
+/// A tunnel's first fragment passes, as the packet inside it states its own length.
 #[inline]
 fn past_extensions(
     data: &[u8],
     mut protocol: IpNumber,
     mut at: usize,
+    mut is_fragment: bool,
 ) -> Result<(IpNumber, usize), Skip> {
     loop {
         let unit = match protocol {
@@ -109,11 +112,13 @@ fn past_extensions(
             IpNumber::IPV6_FRAGMENTATION_HEADER => {
                 let header = Ipv6FragmentHeaderSlice::from_slice(data.get(at..).unwrap_or(&[]))
                     .map_err(|_| Skip::CutShort)?;
-                if header.is_fragmenting_payload() {
-                    return Err(fragment_of(header.next_header()));
+                if header.fragment_offset().value() > 0 {
+                    return Err(later_fragment_of(header.next_header()));
                 }
+                is_fragment |= header.more_fragments();
                 0
             }
+            IpNumber::TCP | IpNumber::SCTP if is_fragment => return Err(Skip::Fragment),
             _ => return Ok((protocol, at)),
         };
         let [next, length] = bytes(data, at)?;
@@ -121,9 +126,10 @@ fn past_extensions(
     }
 }
 
-fn fragment_of(protocol: IpNumber) -> Skip {
+fn later_fragment_of(protocol: IpNumber) -> Skip {
     match protocol {
         IpNumber::TCP | IpNumber::SCTP => Skip::Fragment,
+        IpNumber::GRE | IpNumber::IPV4 | IpNumber::IPV6 => Skip::RestOfTunnelPacket,
         other => Skip::Protocol(other.0),
     }
 }

@@ -13,18 +13,20 @@ mod sctp;
 mod series;
 mod skip;
 mod tcp;
+mod tunnel;
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::mpsc::{sync_channel, Receiver, SyncSender};
 use std::{mem, panic, thread};
 
 use etherparse::IpNumber;
 
-pub use file::Error;
+pub use file::{decompressed, start_ns, Error};
 pub use series::{Recording, Row, COLUMNS};
 use skip::Skip;
 use tcp::Segment;
+use tunnel::Places;
 
 /// Each connection costs about 4 kB, here and in Python.
 const MOST_CONNECTIONS: usize = 250_000;
@@ -46,10 +48,20 @@ pub struct Summary {
     pub start_ns: i64,
     pub duration_s: f64,
     pub backward_packets: u64,
-    pub file: file::Facts,
+    pub parts: Vec<Part>,
     pub flows: Vec<tcp::Flow>,
     pub losses: Vec<tcp::Loss>,
     pub sctp: Vec<sctp::Flow>,
+}
+
+/// One of the files that were read as one.
+#[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
+#[derive(Debug, PartialEq)]
+pub struct Part {
+    pub packets: u64,
+    /// Its first and its latest time, since the first packet of all.
+    pub span_s: Option<(f64, f64)>,
+    pub facts: file::Facts,
 }
 
 #[derive(Debug)]
@@ -59,24 +71,25 @@ pub struct Analysis {
     pub sctp_series: Vec<(usize, Vec<Row>)>,
 }
 
-/// One thread reads and decodes while another tracks TCP. `go_on` is asked now and then, so that
+/// The inputs follow each other in time. One thread reads and decodes while another tracks TCP. `go_on` is asked now and then, so that
 /// a caller can interrupt.
 pub fn analyse(
-    input: impl Read,
+    inputs: impl IntoIterator<Item = io::Result<impl Read>>,
     recording: &Recording,
     go_on: impl FnMut() -> bool,
 ) -> Result<Analysis, Error> {
     let (segments, batches) = sync_channel(BATCHES_WAITING);
     let mut sctp = sctp::Tracker::new(recording);
+    let mut places = Places::default();
     let (read, tracked) = thread::scope(|scope| {
         let tracker = scope.spawn(|| track(batches, recording));
-        (read(input, segments, &mut sctp, go_on), tracker.join())
+        (read(inputs, segments, &mut sctp, &mut places, go_on), tracker.join())
     });
     let tcp = tracked.unwrap_or_else(|cause| panic::resume_unwind(cause))?;
     let (mut summary, tcp_series, sctp_series);
     summary = read?;
-    (summary.flows, summary.losses, tcp_series) = tcp.finish();
-    (summary.sctp, sctp_series) = sctp.finish();
+    (summary.flows, summary.losses, tcp_series) = tcp.finish(&places);
+    (summary.sctp, sctp_series) = sctp.finish(&places);
     Ok(Analysis { summary, tcp_series, sctp_series })
 }
 
@@ -95,25 +108,29 @@ fn track(
 }
 
 fn read(
-    input: impl Read,
+    inputs: impl IntoIterator<Item = io::Result<impl Read>>,
     segments: SyncSender<Vec<Segment>>,
     sctp: &mut sctp::Tracker,
+    places: &mut Places,
     mut go_on: impl FnMut() -> bool,
 ) -> Result<Summary, Error> {
     let mut summary = Summary::default();
     let mut skipped = BTreeMap::<Skip, u64>::new();
-    let (mut start, mut latest, mut batch) = (None, 0, Vec::new());
+    let (mut start, mut latest, mut batch, mut tunnels) = (None, 0, Vec::new(), Vec::new());
     let hand_over = |batch| segments.send(batch).map_err(|_| Error::Interrupted);
-    let facts = file::read(input, |frame| {
+    let mut take = |frame: &file::Frame| {
         summary.packets += 1;
         let time = frame.time_ns - *start.get_or_insert(frame.time_ns);
         summary.backward_packets += u64::from(time < latest - CLOCK_TOLERANCE_NS);
         latest = latest.max(time);
-        let outcome = link::unwrap(frame).and_then(ip::decode).and_then(|packet| {
-            match packet.protocol {
-                IpNumber::TCP => batch.push(Segment::parse(&packet, time, summary.packets)?),
-                IpNumber::SCTP => sctp.add(&packet, time).map(|()| summary.sctp_packets += 1)?,
-                other => return Err(Skip::Protocol(other.0)),
+        let outcome = link::unwrap(frame).and_then(|datagram| {
+            let packet = tunnel::innermost(datagram, &mut tunnels)?;
+            if packet.protocol == IpNumber::TCP {
+                let segment = Segment::parse(&packet, time, summary.packets)?;
+                batch.push(segment.at(places.number(&tunnels)));
+            } else {
+                sctp.add(&packet, time, || places.number(&tunnels))?;
+                summary.sctp_packets += 1;
             }
             Ok(())
         });
@@ -130,8 +147,10 @@ fn read(
         if summary.packets % PACKETS_BETWEEN_POLLS == 0 && !go_on() {
             return Err(Error::Interrupted);
         }
-        Ok(())
-    })?;
+        Ok(time)
+    };
+    let parts = inputs.into_iter().map(|input| read_part(input?, &mut take));
+    summary.parts = parts.collect::<Result<_, _>>()?;
     summary.tcp_packets += batch.len() as u64;
     hand_over(batch)?;
     for (reason, count) in skipped {
@@ -142,7 +161,22 @@ fn read(
         *summary.skipped.entry(reason.to_string()).or_default() += count;
     }
     let (start_ns, duration_s) = (start.unwrap_or(0), gauge::seconds(latest));
-    Ok(Summary { file: facts, start_ns, duration_s, ..summary })
+    Ok(Summary { start_ns, duration_s, ..summary })
+}
+
+/// `take` returns each frame's time.
+fn read_part(
+    input: impl Read,
+    mut take: impl FnMut(&file::Frame) -> Result<i64, Error>,
+) -> Result<Part, Error> {
+    let (mut packets, mut first, mut latest) = (0, None, i64::MIN);
+    let facts = file::read(input, |frame| {
+        let time = take(frame)?;
+        (packets, first, latest) = (packets + 1, first.or(Some(time)), latest.max(time));
+        Ok(())
+    })?;
+    let span_s = first.map(|first| (gauge::seconds(first), gauge::seconds(latest)));
+    Ok(Part { packets, span_s, facts })
 }
 
 fn be16(data: &[u8], at: usize) -> Result<u16, Skip> {

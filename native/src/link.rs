@@ -4,9 +4,11 @@ use crate::file::Frame;
 use crate::skip::Skip;
 use crate::{be16, be32, bytes};
 
-const IPV4: u16 = 0x0800;
-const IPV6: u16 = 0x86dd;
-const MPLS: u16 = 0x8847;
+pub const IPV4: u16 = 0x0800;
+pub const IPV6: u16 = 0x86dd;
+pub const MPLS: u16 = 0x8847;
+/// A whole Ethernet frame, as tunnels carry.
+pub const ETHERNET: u16 = 0x6558;
 const LONGEST_802_3_FRAME: u16 = 1500;
 const SNAP: [u8; 3] = [0xaa, 0xaa, 3];
 
@@ -21,12 +23,23 @@ pub struct Datagram<'a> {
 
 #[inline]
 pub fn unwrap<'a>(frame: &Frame<'a>) -> Result<Datagram<'a>, Skip> {
-    let data = frame.data;
-    let (mut kind, mut at) = first_layer(frame.link_type, data)?;
+    let (kind, at) = first_layer(frame.link_type, frame.data)?;
+    descend(frame.data, frame.wire_bytes, kind, at)
+}
+
+/// From a header of this EtherType, at this place in the data, down to IP.
+#[inline]
+pub fn descend(
+    data: &[u8],
+    wire_bytes: u32,
+    mut kind: u16,
+    mut at: usize,
+) -> Result<Datagram<'_>, Skip> {
     let mut most_bytes = u32::MAX;
     loop {
         (kind, at) = match kind {
             IPV4 | IPV6 => break,
+            ETHERNET => (be16(data, at + 12)?, at + 14),
             0x8100 | 0x88a8 | 0x9100 | 0x9200 => (be16(data, at + 2)?, at + 4), // VLAN, QinQ
             MPLS | 0x8848 if be32(data, at)? & 0x100 == 0 => (MPLS, at + 4),
             MPLS | 0x8848 => match bytes::<1>(data, at + 4)?[0] >> 4 {
@@ -44,7 +57,7 @@ pub fn unwrap<'a>(frame: &Frame<'a>) -> Result<Datagram<'a>, Skip> {
             _ => return Err(Skip::NotIp),
         };
     }
-    let wire_bytes = frame.wire_bytes.max(data.len() as u32).saturating_sub(at as u32);
+    let wire_bytes = wire_bytes.max(data.len() as u32).saturating_sub(at as u32);
     Ok(Datagram { data: data.get(at..).ok_or(Skip::CutShort)?, wire_bytes, most_bytes })
 }
 

@@ -1,42 +1,68 @@
 //! `labctl._native`. Its types are in labctl/_native.pyi.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::io;
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyDict};
 
-use crate::{analyse, Error, Recording, Row, Summary, COLUMNS};
+use crate::{analyse, decompressed, Error, Recording, Row, Summary, COLUMNS};
 
 pyo3::create_exception!(_native, OtherFormat, PyValueError, "Neither pcap nor pcapng.");
 
 type Columns<'py> = Bound<'py, PyDict>;
 
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::OtherFormat => OtherFormat::new_err(()),
+            Error::LinkType(kind) => PyValueError::new_err(format!(
+                "its link type is {kind}, which labctl does not read; capture on an Ethernet, \
+                 cooked (-i any), raw IP, PPP or loopback interface"
+            )),
+            Error::TooManyConnections(most) => PyValueError::new_err(format!(
+                "it has over {most} connections; pick some with: tcpdump -r FILE -w NEW FILTER"
+            )),
+            Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+            Error::Io(error) => error.into(),
+        }
+    }
+}
+
+fn open(path: &Path) -> io::Result<File> {
+    if path == Path::new("-") {
+        return io::stdin().as_fd().try_clone_to_owned().map(File::from);
+    }
+    File::open(path)
+}
+
 #[pyfunction]
-#[pyo3(signature = (path, buckets, range_s=None, flows=None))]
+#[pyo3(signature = (paths, buckets, range_s=None, flows=None))]
 fn read(
     py: Python<'_>,
-    path: PathBuf,
+    paths: Vec<PathBuf>,
     buckets: Option<usize>,
     range_s: Option<(f64, f64)>,
     flows: Option<Vec<usize>>,
 ) -> PyResult<(Summary, Columns<'_>, Columns<'_>)> {
-    let (file, recording) = (File::open(path)?, Recording { buckets, range_s, flows });
+    let (files, recording) =
+        (paths.iter().map(|path| open(path)), Recording { buckets, range_s, flows });
     let go_on = || Python::attach(|py| py.check_signals().is_ok());
-    let found = py.detach(|| analyse(file, &recording, go_on)).map_err(|error| match error {
-        Error::OtherFormat => OtherFormat::new_err(()),
-        Error::LinkType(kind) => PyValueError::new_err(format!(
-            "its link type is {kind}, which labctl does not read; capture on an Ethernet, \
-             cooked (-i any), raw IP, PPP or loopback interface"
-        )),
-        Error::TooManyConnections(most) => PyValueError::new_err(format!(
-            "it has over {most} connections; pick some with: tcpdump -r FILE -w NEW FILTER"
-        )),
-        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
-        Error::Io(error) => error.into(),
-    })?;
+    let found = py.detach(|| analyse(files, &recording, go_on))?;
     Ok((found.summary, columns(py, &found.tcp_series)?, columns(py, &found.sctp_series)?))
+}
+
+#[pyfunction]
+fn start_ns(path: PathBuf) -> PyResult<Option<i64>> {
+    Ok(crate::start_ns(open(&path)?)?)
+}
+
+#[pyfunction]
+fn decompress(py: Python<'_>, path: PathBuf, target: PathBuf) -> PyResult<u64> {
+    py.detach(|| Ok(io::copy(&mut decompressed(open(&path)?)?, &mut File::create(target)?)?))
 }
 
 /// Buffers of doubles, which NumPy takes over without a copy.
@@ -69,6 +95,8 @@ fn file_states(py: Python<'_>, folder: PathBuf, ignored: Vec<String>) -> PyResul
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("OtherFormat", module.py().get_type::<OtherFormat>())?;
+    module.add_function(wrap_pyfunction!(decompress, module)?)?;
+    module.add_function(wrap_pyfunction!(start_ns, module)?)?;
     module.add_function(wrap_pyfunction!(file_states, module)?)?;
     module.add_function(wrap_pyfunction!(read, module)?)
 }

@@ -15,6 +15,11 @@ impl Ranges {
         self.total
     }
 
+    /// One past the highest number.
+    pub fn end(&self) -> Option<i64> {
+        self.top.map(|(_, last)| last)
+    }
+
     /// Returns how many of `start..end` are new.
     #[inline]
     pub fn insert(&mut self, start: i64, end: i64) -> i64 {

@@ -1,6 +1,8 @@
 //! A flow's state after each of its packets: all of it, or thinned to the rows that hold extremes.
 
-pub const COLUMNS: [&str; 10] = [
+use std::collections::HashSet;
+
+pub const COLUMNS: [&str; 11] = [
     "time_s",
     "outstanding_bytes",
     "sack_adjusted_bytes",
@@ -11,8 +13,11 @@ pub const COLUMNS: [&str; 10] = [
     "weighted_average_bytes",
     "sent_bytes",
     "acked_bytes",
+    "needless_byte",
 ];
 const TIME: usize = 0;
+const RESENT: usize = 5;
+const NEEDLESS: usize = 10;
 const WITH_EXTREMES: std::ops::Range<usize> = 1..6;
 const EXTREMES: usize = 2 * (WITH_EXTREMES.end - WITH_EXTREMES.start);
 /// Unless flows are chosen, only this many get a thinned series, which bounds its memory.
@@ -49,6 +54,8 @@ pub struct Series {
     width_s: f64,
     closed_buckets: usize,
     open: Option<Box<Bucket>>,
+    /// The times and first bytes of resends, which a DSACK can only mark a round trip later.
+    needless: HashSet<[u64; 2]>,
 }
 
 /// Rows with their order of arrival.
@@ -62,7 +69,8 @@ struct Bucket {
 
 impl Series {
     fn new(buckets: Option<usize>, range_s: (f64, f64), width_s: f64) -> Self {
-        Self { buckets, range_s, rows: Vec::new(), width_s, closed_buckets: 0, open: None }
+        let (rows, needless) = Default::default();
+        Self { buckets, range_s, rows, width_s, closed_buckets: 0, open: None, needless }
     }
 
     #[inline]
@@ -80,8 +88,17 @@ impl Series {
         self.note(row);
     }
 
+    pub fn mark_needless(&mut self, time_s: f64, resent_byte: f64) {
+        self.needless.insert([time_s, resent_byte].map(f64::to_bits));
+    }
+
     pub fn finish(mut self) -> Vec<Row> {
         self.close_bucket();
+        for row in self.rows.iter_mut().filter(|row| !row[RESENT].is_nan()) {
+            if self.needless.contains(&[row[TIME], row[RESENT]].map(f64::to_bits)) {
+                row[NEEDLESS] = row[RESENT];
+            }
+        }
         self.rows
     }
 

@@ -2,23 +2,29 @@
 
 use std::fmt;
 
+use crate::tunnel::DEEPEST;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Skip {
     LinkType(u16),
     NotIp,
     Protocol(u8),
     Fragment,
+    /// Its first fragment has the headers, and is read.
+    RestOfTunnelPacket,
+    TooDeep,
     CutShort,
     Malformed,
 }
 
 impl Skip {
     pub fn may_hide_data(self) -> bool {
-        !matches!(self, Self::NotIp | Self::Protocol(_)) || self.is_tunnel()
+        !matches!(self, Self::NotIp | Self::Protocol(_) | Self::RestOfTunnelPacket)
+            || self.is_tunnel()
     }
 
     fn is_tunnel(self) -> bool {
-        matches!(self, Self::Protocol(4 | 41 | 47 | 50))
+        matches!(self, Self::Protocol(47 | 50))
     }
 }
 
@@ -34,6 +40,8 @@ impl fmt::Display for Skip {
             }
             Self::Protocol(number) => write!(f, "IP protocol {number}"),
             Self::Fragment => write!(f, "IP fragment"),
+            Self::RestOfTunnelPacket => write!(f, "later fragment of a tunnel's packet"),
+            Self::TooDeep => write!(f, "over {DEEPEST} tunnels deep"),
             Self::CutShort => write!(f, "headers cut short"),
             Self::Malformed => write!(f, "malformed headers"),
         }

@@ -1,14 +1,15 @@
 """An analysed capture. NumPy and pandas load only when a series or a table is asked for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from labctl.analysis.capture import reader
-from labctl.analysis.capture.reader import Figures, Selection
+from labctl.analysis.capture.reader import Figures, Part, Selection
 from labctl.analysis.capture.response import Rule, add_responses
+from labctl.analysis.capture.sources import is_file, name_of
 from labctl.analysis.capture.trust import add_warnings
 from labctl.errors import InputError
 
@@ -22,6 +23,7 @@ LOSS_COLUMNS = (
     *("flow", "time_s", "packet", "kind", "retransmitted_packets", "window_before_bytes"),
     *("window_after_bytes", "recovery_s", "decrease", "expected_decrease", "growth_bytes"),
     *("growth_window_bytes", "growth_segments", "expected_growth_segments"),
+    *("needless_retransmissions", "needless"),
 )
 
 
@@ -37,12 +39,27 @@ class Known(NamedTuple):
 @dataclass(frozen=True, eq=False, repr=False)
 class CaptureData:
     path: Path
+    """Of several files, the earliest."""
     summary: Figures
     """As `labctl analyze --json` prints it."""
     buffers: Mapping[str, Mapping[str, Any]]
     """The series' columns of doubles, for `tcp` and `sctp`."""
     range_s: tuple[float, float] | None = None
     """The time to which those are confined."""
+    parts: tuple[Part, ...] = ()
+    """The files that were read, in the order of their times."""
+
+    @property
+    def paths(self) -> list[Path]:
+        return [part.path for part in self.parts] or [self.path]
+
+    @property
+    def name(self) -> str:
+        return name_of(self.paths)
+
+    @property
+    def can_reread(self) -> bool:
+        return all(map(is_file, self.paths))
 
     @property
     def warnings(self) -> list[str]:
@@ -79,34 +96,36 @@ class CaptureData:
         if not 0 <= loss < len(self.summary["losses"]):
             raise InputError(f"there is no loss {loss}; see the rows of .losses")
         middle = self.summary["losses"][loss]["packet"]
-        return dissect(
-            self._file(), max(1, middle - count), min(middle + count, self.summary["packets"])
-        )
+        sizes = [part.packets for part in self.parts] or [self.summary["packets"]]
+        files = dict(zip(self._files(), sizes, strict=True))
+        return dissect(files, max(1, middle - count), min(middle + count, self.summary["packets"]))
 
     def reread(self, selection: Selection) -> Mapping[str, Mapping[str, Any]]:
-        reading = reader.read(self._file(), selection)
+        reading = reader.read(self._files(), selection)
         return {"tcp": reading.tcp, "sctp": reading.sctp}
 
-    def _file(self) -> Path:
-        if not self.path.is_file():
-            raise InputError(f"this needs the capture itself, and {self.path} is no longer there")
-        return self.path
+    def _files(self) -> list[Path]:
+        if gone := [path for path in self.paths if not is_file(path)]:
+            raise InputError(
+                f"this needs the capture itself, and {name_of(gone)} is no longer there"
+            )
+        return self.paths
 
     def __repr__(self) -> str:
-        return f"<Capture {self.path}: {self.summary['packets']:,} packets>"
+        return f"<Capture {self.name}: {self.summary['packets']:,} packets>"
 
 
-def read_capture(path: Path, selection: Selection, known: Known) -> CaptureData:
-    summary, tcp, sctp = reader.read(path, selection)
+def read_capture(path: Path | Sequence[Path], selection: Selection, known: Known) -> CaptureData:
+    summary, tcp, sctp, parts = reader.read(path, selection)
     summary["file"]["dropped_packets"] += known.dropped_packets
     for flow in summary["sctp"]:  # as JSON will have them
         flow["bytes_by_stream"] = {str(key): size for key, size in flow["bytes_by_stream"].items()}
-    add_warnings(summary)
+    add_warnings(summary, parts)
     add_responses(summary, known.rules)
     for flow in summary["flows"] + summary["sctp"]:
         rtt_s = known.rtt_s or (flow.get("at_sender") and flow["min_rtt_s"])
         flow["bdp_bytes"] = round(known.rate_bps * rtt_s / 8) if known.rate_bps and rtt_s else None
-    return CaptureData(path, summary, {"tcp": tcp, "sctp": sctp}, selection.range_s)
+    return CaptureData(parts[0].path, summary, {"tcp": tcp, "sctp": sctp}, selection.range_s, parts)
 
 
 def columns(buffers: Mapping[str, Any]) -> Columns:
@@ -132,5 +151,5 @@ def _table(rows: list[Figures], names: tuple[str, ...] | None = None) -> "pd.Dat
     import pandas as pd
 
     table = pd.DataFrame(rows, columns=names and list(names))
-    blank = [name for name in table if name != "kind" and table[name].isna().all()]
+    blank = [name for name in table if name not in ("kind", "tunnel") and table[name].isna().all()]
     return table.astype(dict.fromkeys(blank, float))

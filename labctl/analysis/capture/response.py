@@ -51,7 +51,7 @@ def add_responses(summary: Figures, rules: dict[int | None, Rule]) -> None:
             if flow["at_sender"] is False:  # elsewhere, outstanding data is not the window
                 loss |= dict.fromkeys(("window_after_bytes", "growth_bytes", "growth_window_bytes"))
             loss |= _measured(loss, size) | _expected(loss, size, rule)
-        fast = [loss for loss in losses if loss["kind"] == "fast recovery"]
+        fast = list(filter(_is_fast_recovery, losses))
         flow["algorithm"] = rule.name if rule else None
         for key in ("decrease", "growth_segments"):
             flow |= {name: _median(fast, name) for name in (key, f"expected_{key}")}
@@ -59,11 +59,14 @@ def add_responses(summary: Figures, rules: dict[int | None, Rule]) -> None:
 
 def expectations(flow: Figures, losses: list[Figures], rule: Rule) -> tuple[float | None, ...]:
     """The median decrease and growth that `rule` would give in a flow's fast recoveries."""
-    fast = (
-        loss for loss in losses if (loss["flow"], loss["kind"]) == (flow["flow"], "fast recovery")
-    )
+    fast = (loss for loss in losses if loss["flow"] == flow["flow"] and _is_fast_recovery(loss))
     expected = [_expected(loss, flow["segment_bytes"], rule) for loss in fast]
     return _median(expected, "expected_decrease"), _median(expected, "expected_growth_segments")
+
+
+def _is_fast_recovery(loss: Figures) -> bool:
+    """A sender undoes its response to a needless one."""
+    return loss["kind"] == "fast recovery" and not loss["needless"]
 
 
 def _measured(loss: Figures, size: int | None) -> Figures:

@@ -14,8 +14,11 @@ from labctl.store.durable import write_atomically
 from labctl.store.trial_folder import Manifest, TrialFolder
 
 _TABLES = ("tcp", "sctp", "losses")
-_ANALYSIS_VERSION = 1
+_ANALYSIS_VERSION = 2
 """Raise it when figures change: what was derived earlier is then made again, if it can be."""
+_LATER_FLOW_FIGURES = dict.fromkeys(("tunnel", "needless_retransmissions", "needless_episodes"))
+_LATER_LOSS_FIGURES = dict.fromkeys(("needless_retransmissions", "needless"))
+"""Version 1 lacks these, and they stay unknown once its capture is deleted."""
 
 
 def trial_captures(folder: TrialFolder) -> dict[str, CaptureData]:
@@ -100,6 +103,8 @@ def _stored_summary(folder: TrialFolder, host: str) -> Figures | None:
         summary: Figures = json.loads((derived / "capture.json").read_bytes())
         made_from = summary.pop("analysis"), summary.pop("capture_bytes")
         is_stale = capture.exists() and made_from != (_ANALYSIS_VERSION, capture.stat().st_size)
+        for flow in summary["flows"]:
+            flow |= _LATER_FLOW_FIGURES | flow
     except (OSError, ValueError, KeyError):
         return None
     is_whole = all((derived / f"{name}.parquet").exists() for name in _TABLES)
@@ -107,6 +112,7 @@ def _stored_summary(folder: TrialFolder, host: str) -> Figures | None:
 
 
 def _stored(folder: TrialFolder, host: str) -> CaptureData | None:
+    import numpy as np
     import pyarrow.parquet as pq
 
     if not (summary := _stored_summary(folder, host)):
@@ -117,9 +123,13 @@ def _stored(folder: TrialFolder, host: str) -> CaptureData | None:
         }
     except (OSError, ValueError):
         return None
-    summary["losses"] = tables.pop("losses").to_pylist()
+    summary["losses"] = [
+        loss | (_LATER_LOSS_FIGURES | loss) for loss in tables.pop("losses").to_pylist()
+    ]
     buffers = {
         protocol: {name: table[name].to_numpy() for name in table.column_names}
         for protocol, table in tables.items()
     }
+    for series in buffers.values():
+        series.setdefault("needless_byte", np.full(len(series["flow"]), np.nan))
     return CaptureData(folder.raw(host) / tcpdump.OUTPUT, summary, buffers)

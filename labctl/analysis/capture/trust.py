@@ -1,8 +1,11 @@
 """Reasons not to believe a capture's figures, each with what it spoils."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
 
-from labctl.analysis.capture.reader import Figures
+from labctl.analysis.capture.reader import Figures, Part
+from labctl.analysis.capture.sources import name_of
 
 _MOST_NAMED_FLOWS = 5
 _HOST_DELAY_S, _STACK_DELAY_S, _RECEIVER_RATIO = 0.001, 0.0002, 3
@@ -68,7 +71,8 @@ _OF_TCP: list[Doubt] = [
     (
         "sack",
         lambda flow: flow["cut_sack_packets"],
-        "the snap length cut off SACK blocks, so SACK-adjusted data is too high; use 128",
+        "the snap length cut off SACK blocks, so SACK-adjusted data is too high and needless "
+        "resends go unmarked; use 128, or 256 for tunnels",
     ),
     (
         "not-at-sender",
@@ -94,26 +98,53 @@ _OF_SCTP: list[Doubt] = [
 ]
 
 
-def add_warnings(summary: Figures) -> None:
+def add_warnings(summary: Figures, parts: Sequence[Part]) -> None:
     """Give each flow the names of its doubts, and the summary all of them in words."""
     for flow in summary["flows"]:
         flow["at_sender"] = is_at_sender(flow) if flow["data_packets"] else None
-    warnings = list(_of_file(summary))
+    warnings = [*_of_parts(parts), *_of_file(summary)]
     for key, protocol, doubts in (("flows", "", _OF_TCP), ("sctp", "SCTP ", _OF_SCTP)):
         for flow in summary[key]:
             flow["warnings"] = [name for name, applies, _ in doubts if applies(flow)]
         for name, _, text in doubts:
             if numbers := [flow["flow"] for flow in summary[key] if name in flow["warnings"]]:
                 warnings.append(f"{protocol}{_flows(numbers)}: {text}")
+    if alike := _in_several_tunnels(summary["flows"]):
+        for flow in alike:
+            flow["warnings"].append("same-addresses")
+        warnings.append(
+            f"{_flows([flow['flow'] for flow in alike])}: the same addresses and ports are in two "
+            "tunnels, or in and outside one, and are measured apart; if that is one connection "
+            "captured twice, do not add them up"
+        )
     summary["warnings"] = warnings
+
+
+def _in_several_tunnels(flows: list[Figures]) -> list[Figures]:
+    ends = itemgetter("src", "sport", "dst", "dport")
+    tunnels = defaultdict(set)
+    for flow in flows:
+        tunnels[ends(flow)].add(flow["tunnel"])
+    return [flow for flow in flows if len(tunnels[ends(flow)]) > 1]
+
+
+def _of_parts(parts: Sequence[Part]) -> Iterator[str]:
+    for path, packets, _, facts in parts:
+        file, rest = ("the file", "later") if len(parts) == 1 else (name_of([path]), "later in it")
+        if facts["cut_off"]:
+            yield f"{file} is cut off (truncated) after packet {packets:,}; that much is analysed"
+        if facts["damaged"]:
+            yield f"{file} is damaged after packet {packets:,}; nothing {rest} is analysed"
 
 
 def _of_file(summary: Figures) -> Iterator[str]:
     file, packets = summary["file"], summary["packets"]
-    if file["cut_off"]:
-        yield f"the file is cut off (truncated) after packet {packets:,}; that much is analysed"
-    if file["damaged"]:
-        yield f"the file is damaged after packet {packets:,}; nothing later is analysed"
+    if packets and not (summary["flows"] or summary["sctp"]):
+        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in summary["skipped"].items())
+        yield (
+            f"no TCP or SCTP flow was found, as every packet was skipped ({reasons}); any that are "
+            "encrypted, in another kind of tunnel or cut off by the snap length cannot be seen"
+        )
     if count := file["dropped_packets"]:
         yield f"the capturing host dropped {count:,} packets, so counts are too low"
     if count := summary["unread_packets"]:

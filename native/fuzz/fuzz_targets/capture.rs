@@ -5,7 +5,7 @@ use labctl_native::{analyse, Recording};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let recording = Recording { buckets: Some(2), ..Recording::default() };
-    if let Ok(found) = analyse(data, &recording, || true) {
+    if let Ok(found) = analyse([Ok(data)], &recording, || true) {
         let summary = found.summary;
         let skipped: u64 = summary.skipped.values().sum();
         assert_eq!(summary.packets, summary.tcp_packets + summary.sctp_packets + skipped);

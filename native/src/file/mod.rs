@@ -1,11 +1,11 @@
-//! The frames of a pcap or pcapng file, gzipped or not, through one small buffer.
+//! The frames of a pcap or pcapng file, compressed or not, through one small buffer.
 
 mod pcap;
 mod pcapng;
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
-use flate2::read::MultiGzDecoder;
+use liblzma::read::XzDecoder;
 use pcap_parser::nom;
 
 const FIRST_BUFFER_BYTES: usize = 1 << 17; // stays in the CPU's cache
@@ -18,6 +18,15 @@ pub enum Error {
     TooManyConnections(usize),
     Interrupted,
     Io(io::Error),
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::Interrupted => Self::Interrupted,
+            _ => Self::Io(error),
+        }
+    }
 }
 
 pub struct Frame<'a> {
@@ -60,16 +69,35 @@ trait Format: Default {
     fn facts(self) -> Facts;
 }
 
+/// The time of the first frame, if there is one.
+pub fn start_ns(input: impl Read) -> Result<Option<i64>, Error> {
+    let mut start = None;
+    let outcome = read(input, |frame| {
+        start = Some(frame.time_ns);
+        Err(Error::Interrupted)
+    });
+    match outcome {
+        Err(error) if start.is_none() => Err(error),
+        _ => Ok(start),
+    }
+}
+
+pub fn decompressed<'a>(input: impl Read + 'a) -> Result<Box<dyn Read + 'a>, Error> {
+    let mut input = BufReader::new(input);
+    input.fill_buf()?; // niffler would call any failure a short file
+    match niffler::sniff(Box::new(input)) {
+        // niffler's own would stop, in silence, after the first of several streams.
+        Ok((input, niffler::Format::Xz)) => Ok(Box::new(XzDecoder::new_multi_decoder(input)) as _),
+        other => other.and_then(|(input, _)| Ok(niffler::get_reader(input)?.0)),
+    }
+    .map_err(|_| Error::OtherFormat)
+}
+
 pub fn read(
-    mut input: impl Read,
+    input: impl Read,
     each: impl FnMut(&Frame) -> Result<(), Error>,
 ) -> Result<Facts, Error> {
-    let head = magic(&mut input)?;
-    let input = head.chain(input);
-    let mut plain: Box<dyn Read> = match head {
-        [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(input)),
-        _ => Box::new(input),
-    };
+    let mut plain = decompressed(input)?;
     let head = magic(&mut plain)?;
     match &head {
         b"\n\r\r\n" => records::<pcapng::Section>(head.chain(plain), each),
@@ -97,8 +125,7 @@ fn records<F: Format>(
         match input.read(&mut buffer[held..]) {
             Ok(0) => break (held > 0, false),
             Ok(count) => held += count,
-            Err(error) if error.kind() == ErrorKind::Interrupted => return Err(Error::Interrupted),
-            Err(error) if error.raw_os_error().is_some() => return Err(Error::Io(error)),
+            Err(error) if error.raw_os_error().is_some() => return Err(error.into()),
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => break (true, false),
             Err(_) => break (false, true),
         }

@@ -6,6 +6,7 @@ use super::{Path, Ports};
 use crate::gauge::{seconds, Event, Gauge};
 use crate::ranges::Ranges;
 use crate::series::Series;
+use crate::tunnel::{Place, Places};
 use crate::unwrapped;
 
 const LATEST_COPY_NS: i64 = 100_000;
@@ -19,6 +20,7 @@ pub struct Flow {
     pub sport: u16,
     pub dst: String,
     pub dport: u16,
+    pub tunnel: Option<String>,
     pub start_s: f64,
     pub end_s: f64,
     pub packets: u64,
@@ -41,6 +43,8 @@ pub struct Flow {
 
 pub struct Direction {
     pub peer: Option<usize>,
+    /// Of its first packet.
+    pub place: Option<Place>,
     pub gauge: Gauge,
     pub cut_packets: u64,
     packets: u64,
@@ -67,6 +71,7 @@ impl Direction {
         gauge.series = series;
         Self {
             peer: None,
+            place: None,
             gauge,
             packets: 0,
             times: (0, 0),
@@ -154,7 +159,7 @@ impl Direction {
         }
     }
 
-    pub fn flow(self, flow: usize) -> Flow {
+    pub fn flow(self, flow: usize, places: &Places) -> Flow {
         let (outstanding, active_s) = (self.gauge.figures(), seconds(self.gauge.active_ns()));
         let delivered = if self.gauge.has_acks { self.gauge.acked } else { self.gauge.sent };
         let span = self.tsns.map_or(0, |(lowest, highest)| highest - lowest + 1);
@@ -165,6 +170,7 @@ impl Direction {
             sport: self.ports.0,
             dst: self.first_path.1.to_string(),
             dport: self.ports.1,
+            tunnel: self.place.and_then(|place| places.name(place)),
             start_s: seconds(self.times.0),
             end_s: seconds(self.times.1),
             packets: self.packets,

@@ -5,6 +5,7 @@ mod direction;
 use crate::ip::{Address, Packet};
 use crate::series::{Recording, Row};
 use crate::skip::Skip;
+use crate::tunnel::{Place, Places};
 use crate::{be16, be32, bytes};
 use direction::Direction;
 pub use direction::Flow;
@@ -42,9 +43,15 @@ impl<'a> Tracker<'a> {
         self.directions.len()
     }
 
-    pub fn add(&mut self, packet: &Packet, time: i64) -> Result<(), Skip> {
+    pub fn add(
+        &mut self,
+        packet: &Packet,
+        time: i64,
+        place: impl FnOnce() -> Place,
+    ) -> Result<(), Skip> {
         let (data, path) = (packet.payload, (packet.source, packet.destination));
         let index = self.direction_of(data, path)?;
+        self.directions[index].place.get_or_insert_with(place);
         self.time = self.time.max(time);
         self.directions[index].count_packet(self.time);
         if self.directions[index].is_copy(self.time, data, path) {
@@ -125,10 +132,10 @@ impl<'a> Tracker<'a> {
         Ok(index)
     }
 
-    pub fn finish(self) -> (Vec<Flow>, Vec<(usize, Vec<Row>)>) {
+    pub fn finish(self, places: &Places) -> (Vec<Flow>, Vec<(usize, Vec<Row>)>) {
         let finish = |(number, mut direction): (usize, Direction)| {
             let rows = direction.gauge.take_rows();
-            (direction.flow(number), (number, rows))
+            (direction.flow(number, places), (number, rows))
         };
         self.directions.into_iter().enumerate().map(finish).unzip()
     }

@@ -7,7 +7,20 @@ use super::segment::Segment;
 /// packets, or it is a SYN; and otherwise.
 const ROUTED_NS: i64 = 150_000_000;
 const NUMBERED_NS: i64 = 10_000_000;
-const UNMARKED_NS: i64 = 500_000;
+pub const UNMARKED_NS: i64 = 500_000;
+/// A resend by a timer has a new timestamp, so a frame with the old one may have waited in a queue
+/// between two interfaces. Longer, once the capture is known to hold copies.
+const STAMPED_NS: i64 = 150_000_000;
+const QUEUED_NS: i64 = 2_000_000_000;
+
+/// What the connection knows of a frame of old data.
+pub struct Context {
+    pub start: i64,
+    pub segment_bytes: i64,
+    pub round_trip_ns: Option<i64>,
+    /// The receiver has given the sender a reason to resend it.
+    pub is_asked_for: bool,
+}
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Fingerprint {
@@ -29,6 +42,8 @@ pub struct Copies {
     ids_vary: bool,
     /// By how much the copy of the SYN followed it.
     syn_lag_ns: i64,
+    /// Of the segments, once a frame was seen both whole and in those.
+    piece_bytes: Option<i64>,
     pub count: u64,
 }
 
@@ -69,18 +84,52 @@ impl Copies {
         self.is_marked(segment, hop_limit, lag_ns) || (is_telling && lag_ns < soon_ns)
     }
 
-    /// Whether it repeats an earlier frame, as on a router's or a bridge's second interface.
-    pub fn repeats(
-        &self,
-        segment: &Segment,
-        end: i64,
-        earlier: &Sent,
-        round_trip_ns: Option<i64>,
-    ) -> bool {
-        let lag_ns = segment.time - earlier.time;
-        (earlier.end, earlier.ip_id, earlier.stamp) == (end, segment.ip_id, segment.stamp())
-            && (self.is_marked(segment, earlier.hop_limit, lag_ns)
-                || lag_ns < round_trip_ns.map_or(0, too_soon_to_resend))
+    /// Whether it shows an earlier frame again, as on a router's or a bridge's second interface.
+    /// With offload, one of the two may be a segment of the other.
+    pub fn repeats(&mut self, segment: &Segment, earlier: &mut Sent, context: &Context) -> bool {
+        let (offset, length) = (context.start - earlier.start(), i64::from(earlier.length));
+        let is_piece = offset >= 0 && offset + segment.length <= length;
+        let is_whole = offset <= 0 && offset + segment.length >= length;
+        if !(is_piece || is_whole) || earlier.stamp != segment.stamp() {
+            return false;
+        }
+        let is_copy = self.is_same_sending(segment, earlier, context);
+        if is_copy {
+            earlier.copied_bytes = (offset + segment.length).min(length) as u32;
+            if segment.length != length && offset + segment.length != length {
+                self.piece_bytes = Some(segment.length.min(length)); // the last may be short
+            }
+        }
+        is_copy
+    }
+
+    pub fn piece_bytes(&self) -> Option<i64> {
+        self.piece_bytes
+    }
+
+    fn is_same_sending(&self, segment: &Segment, earlier: &Sent, context: &Context) -> bool {
+        let (offset, length) = (context.start - earlier.start(), i64::from(earlier.length));
+        let (lag_ns, is_reshaped) = (segment.time - earlier.time, segment.length != length);
+        let is_too_soon = lag_ns < context.round_trip_ns.map_or(0, too_soon_to_resend);
+        // Segments have their frame's IP number, or count on from it.
+        let steps = i64::from(segment.ip_id.wrapping_sub(earlier.ip_id) as i16);
+        let sizes =
+            [Some(segment.length.min(length)), Some(context.segment_bytes), self.piece_bytes];
+        if steps != 0 && !sizes.into_iter().flatten().any(|size| steps * size == offset) {
+            return is_reshaped && is_too_soon;
+        }
+        if is_too_soon || self.is_marked(segment, earlier.hop_limit, lag_ns) {
+            return true;
+        }
+        let is_numbered = self.ids_vary && segment.ip_id != 0;
+        let is_awaited = self.piece_bytes.is_some() && offset >= earlier.copied_bytes.into();
+        let latest_ns = match segment.timestamps {
+            Some(_) if self.count > 0 => QUEUED_NS,
+            Some(_) => STAMPED_NS,
+            None if is_reshaped => UNMARKED_NS,
+            None => 0,
+        };
+        lag_ns < latest_ns && (is_numbered || !context.is_asked_for || (is_reshaped && is_awaited))
     }
 
     /// Whether its IP header tells it from a retransmission. Some stacks resend a packet with

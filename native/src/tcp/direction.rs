@@ -1,10 +1,11 @@
 //! One direction of a connection: its data, and the other direction's ACKs of it.
 
-use super::copies::Copies;
+use super::copies::{Context, Copies};
 use super::handshake::{mss, window_shift, Syn};
 use super::limits::{Limit, Limits};
 use super::recovery::Recovery;
-use super::rtt::Rtt;
+use super::resends::{Cause, Resend, Resends};
+use super::rtt::{Rtt, Sent};
 use super::segment::Segment;
 use crate::gauge::{Event, Gauge};
 use crate::ranges::Ranges;
@@ -24,12 +25,23 @@ pub struct Counts {
     pub retransmitted_packets: u64,
     pub retransmitted_bytes: i64,
     pub upstream_retransmissions: u64,
+    pub needless_retransmissions: u64,
     pub reordered_packets: u64,
     pub offloaded_packets: u64,
     pub keep_alives: u64,
     pub zero_windows: u64,
     pub cut_sack_packets: u64,
     pub reset_bytes: i64,
+}
+
+impl Counts {
+    fn add(&mut self, cause: Cause, packets: u64) {
+        match cause {
+            Cause::Repeat => self.retransmitted_packets += packets,
+            Cause::Repair => self.upstream_retransmissions += packets,
+            Cause::Reordering => self.reordered_packets += packets,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -40,6 +52,7 @@ pub struct Direction {
     pub recovery: Recovery,
     pub limits: Limits,
     pub copies: Copies,
+    resends: Resends,
     pub captured: Ranges,
     /// The first new data after an ACK of captured data. Earlier gaps may predate the capture.
     pub whole_from: Option<i64>,
@@ -114,6 +127,12 @@ impl Direction {
         self.is_placed && (beyond_fin || (start - self.gauge.sent).abs() > FOREIGN_DISTANCE)
     }
 
+    /// Whether it acknowledges a byte near this direction's.
+    pub fn is_acked_by(&self, segment: &Segment) -> bool {
+        let distance = unwrapped(segment.ack, self.gauge.sent) - self.gauge.sent;
+        self.is_placed && segment.acks() && distance.abs() <= FOREIGN_DISTANCE
+    }
+
     /// Offloaded frames do not show it, if no handshake was captured.
     pub fn knows_segment_bytes(&self) -> bool {
         self.mss.is_some() || self.counts.offloaded_packets == 0
@@ -141,7 +160,13 @@ impl Direction {
     #[inline]
     fn send(&mut self, segment: &Segment, start: i64, peer_rtt: &Rtt) {
         let end = start + segment.length;
-        if end <= self.gauge.sent && self.is_no_transmission(segment, start, peer_rtt) {
+        let is_copy = start < self.gauge.sent && self.is_copy(segment, start, peer_rtt);
+        self.copies.count += u64::from(is_copy);
+        if end <= self.gauge.sent && is_copy {
+            self.captured.insert(start, end); // a whole frame may hold segments that were missed
+            return;
+        }
+        if end <= self.gauge.sent && self.is_keep_alive(segment, end) {
             return;
         }
         if self.captured.total() == 0 && self.syn.is_none() {
@@ -153,7 +178,7 @@ impl Direction {
         self.largest_segment = self.largest_segment.max(segment.length);
         let is_old =
             repeated > 0 || (end <= self.gauge.sent && self.captured.total() > segment.length);
-        let is_resent = is_old && self.old_data(segment, start, repeated, peer_rtt);
+        let is_resent = is_old && !is_copy && self.old_data(segment, start, repeated, peer_rtt);
         if end > self.gauge.sent {
             if self.gauge.acked > self.gauge.origin {
                 self.whole_from.get_or_insert(start);
@@ -168,32 +193,58 @@ impl Direction {
         self.limits.enter(self.limit(), segment.time, true);
     }
 
-    /// Counts a keep-alive, or a second capture of an earlier frame.
-    fn is_no_transmission(&mut self, segment: &Segment, start: i64, peer_rtt: &Rtt) -> bool {
-        let (end, (last_length, last_time, _)) = (start + segment.length, self.last_data);
+    /// Whether it is a second capture of an earlier frame.
+    fn is_copy(&mut self, segment: &Segment, start: i64, peer_rtt: &Rtt) -> bool {
+        let (end, gauge) = (start + segment.length, &self.gauge);
+        let is_recovering = self.recovery.is_open() || self.recovery.has_signs_of_loss();
+        let context = Context {
+            start,
+            segment_bytes: self.segment_bytes(),
+            round_trip_ns: self.rtt.whole_ns(peer_rtt),
+            is_asked_for: gauge.sacked.end().is_some_and(|highest| highest > start)
+                || (is_recovering && start <= gauge.acked),
+        };
+        let mut resends = self.resends.overlapping(start, end).into_iter();
+        let original = resends.find_map(|resend| {
+            self.copies.repeats(segment, &mut resend.sent, &context).then_some(resend)
+        });
+        if let Some(resend) = original {
+            // Where the capture shows a resend's segments, those count, as they do in the kernel.
+            let piece_bytes = self.copies.piece_bytes().unwrap_or(context.segment_bytes);
+            if segment.length < resend.sent.length.into() {
+                let more = resend.split(piece_bytes);
+                self.counts.add(resend.cause, more);
+                if let Some(loss) = self.recovery.loss(resend.episode) {
+                    loss.retransmitted_packets += more;
+                }
+            }
+            return true;
+        }
+        [start, end - 1].into_iter().any(|byte| {
+            self.rtt.holding(byte).is_some_and(|sent| self.copies.repeats(segment, sent, &context))
+        })
+    }
+
+    /// Counts it, if it is one.
+    fn is_keep_alive(&mut self, segment: &Segment, end: i64) -> bool {
+        let (last_length, last_time, _) = self.last_data;
         let is_keep_alive = segment.length == 1
             && (self.gauge.sent, self.gauge.acked) == (end, end)
             && (last_length != 1 || segment.time - last_time >= SOONEST_KEEP_ALIVE_NS);
-        let earlier = self.rtt.holding(end - 1);
-        let is_copy = earlier.is_some_and(|sent| {
-            self.copies.repeats(segment, end, sent, self.rtt.whole_ns(peer_rtt))
-        });
         self.counts.keep_alives += u64::from(is_keep_alive);
         // By the definition, one that repeats a captured byte is a retransmitted packet.
         let repeats = is_keep_alive && self.captured.total() > 0;
         self.counts.retransmitted_packets += u64::from(repeats);
         self.counts.retransmitted_bytes += i64::from(repeats);
-        self.copies.count += u64::from(is_copy);
-        is_keep_alive || is_copy
+        is_keep_alive
     }
 
     /// Counts data from below the highest byte. Returns whether it was resent, not just late.
     fn old_data(&mut self, segment: &Segment, start: i64, repeated: i64, peer_rtt: &Rtt) -> bool {
         let upstream_ns = self.rtt.upstream_ns(peer_rtt);
         let next = self.rtt.resent(segment, start);
-        if repeated > 0 {
-            self.counts.retransmitted_packets += 1;
-            self.counts.retransmitted_bytes += repeated;
+        let cause = if repeated > 0 {
+            Cause::Repeat
         } else {
             // A repair takes the sender a round trip; what comes sooner was only overtaken.
             let round_trip = upstream_ns.and(self.rtt.whole_ns(peer_rtt));
@@ -204,19 +255,26 @@ impl Direction {
                 let is_signalled = round_trip.is_none() && self.recovery.has_signs_of_loss();
                 stamped_later > 0 || (stamped_later == 0 && (is_slow || is_signalled))
             });
-            if !is_repair {
-                self.counts.reordered_packets += 1;
-                return false;
+            if is_repair {
+                Cause::Repair
+            } else {
+                Cause::Reordering
             }
-            self.counts.upstream_retransmissions += 1;
-        }
+        };
+        self.counts.add(cause, 1);
+        self.counts.retransmitted_bytes += repeated;
+        let (end, is_resent) = (start + segment.length, cause != Cause::Reordering);
+        let rtt_ns = self.rtt.smoothed_ns.saturating_add(upstream_ns.unwrap_or(0));
         let is_window_probe =
             repeated == 1 && (self.last_data.0 == 1 && self.counts.zero_windows > 0);
-        if self.gauge.has_acks && start + segment.length > self.gauge.acked && !is_window_probe {
-            let rtt_ns = self.rtt.smoothed_ns.saturating_add(upstream_ns.unwrap_or(0));
+        let mut episode = None;
+        if is_resent && self.gauge.has_acks && end > self.gauge.acked && !is_window_probe {
             self.recovery.resent(segment, start, &self.gauge, rtt_ns.min(i64::MAX / 2));
+            episode = self.recovery.episode();
         }
-        true
+        let resend = Resend::new(Sent::of(segment, end, true), cause, episode);
+        self.resends.add(segment.number, resend, self.gauge.acked, rtt_ns);
+        is_resent
     }
 
     /// True of most packets of a bulk transfer, whose receiver sends no data.
@@ -260,6 +318,18 @@ impl Direction {
         for &(left, right) in segment.sack_blocks() {
             let [left, right] = [left, right].map(|edge| unwrapped(edge, gauge.acked));
             gauge.sacked.insert(left.max(gauge.acked), right.min(gauge.sent));
+        }
+        if let Some((left, right)) = segment.dsack() {
+            let [start, end] = [left, right].map(|edge| unwrapped(edge, gauge.acked));
+            self.resends.report(segment, (start, end), |resend, packets| {
+                self.counts.needless_retransmissions += packets;
+                if let Some(loss) = self.recovery.loss(resend.episode) {
+                    loss.needless_retransmissions += packets;
+                }
+                if resend.is_needless() {
+                    gauge.mark_needless(resend.sent.time, resend.sent.start());
+                }
+            });
         }
         self.recovery.acked(segment.time, gauge, advanced, is_duplicate);
         gauge.observe(segment.time, Event::Acked { rtt_ns });

@@ -13,6 +13,7 @@ pub struct Flow {
     pub sport: u16,
     pub dst: String,
     pub dport: u16,
+    pub tunnel: Option<String>,
     pub occurrence: u64,
     pub start_s: f64,
     pub end_s: f64,
@@ -29,6 +30,7 @@ pub struct Flow {
     pub retransmitted_packets: u64,
     pub retransmitted_bytes: i64,
     pub upstream_retransmissions: u64,
+    pub needless_retransmissions: Option<u64>,
     pub reordered_packets: u64,
     pub duplicate_packets: u64,
     pub offloaded_packets: u64,
@@ -36,6 +38,7 @@ pub struct Flow {
     pub keep_alives: u64,
     pub loss_episodes: Option<usize>,
     pub timeouts: Option<usize>,
+    pub needless_episodes: Option<usize>,
     pub max_outstanding_bytes: Option<i64>,
     pub average_outstanding_bytes: Option<f64>,
     pub weighted_average_outstanding_bytes: Option<f64>,
@@ -58,14 +61,16 @@ impl Flow {
         own: &mut Direction,
         flow: usize,
         [source, destination]: [End; 2],
+        tunnel: Option<String>,
         occurrence: u64,
         upstream_ns: Option<i64>,
-        losses: &[Loss],
+        episodes: &[Loss],
     ) -> Self {
         let (unique_bytes, segment_bytes) =
             (own.captured.total() + own.counts.reset_bytes, own.segment_bytes());
         let (is_sized, sees_losses) =
             (own.knows_segment_bytes(), own.gauge.has_acks || own.counts.data_packets == 0);
+        let (needless, losses): (Vec<&Loss>, _) = episodes.iter().partition(|loss| loss.needless);
         let missing_bytes = missing_bytes(own);
         let (counts, gauge, rtt) = (&own.counts, &own.gauge, &own.rtt);
         let (outstanding, active_s) = (gauge.figures(), seconds(gauge.active_ns()));
@@ -79,6 +84,7 @@ impl Flow {
             sport: source.1,
             dst: destination.0.to_string(),
             dport: destination.1,
+            tunnel,
             occurrence,
             start_s: seconds(own.times.0),
             end_s: seconds(own.times.1),
@@ -96,6 +102,7 @@ impl Flow {
             retransmitted_packets: counts.retransmitted_packets,
             retransmitted_bytes: counts.retransmitted_bytes,
             upstream_retransmissions: counts.upstream_retransmissions,
+            needless_retransmissions: sees_losses.then_some(counts.needless_retransmissions),
             reordered_packets: counts.reordered_packets,
             duplicate_packets: own.copies.count,
             offloaded_packets: counts.offloaded_packets,
@@ -103,6 +110,7 @@ impl Flow {
             keep_alives: counts.keep_alives,
             loss_episodes: sees_losses.then_some(losses.len()),
             timeouts: sees_losses.then(|| losses.iter().filter(|loss| loss.is_timeout()).count()),
+            needless_episodes: sees_losses.then_some(needless.len()),
             max_outstanding_bytes: outstanding.max_bytes,
             average_outstanding_bytes: outstanding.average_bytes,
             weighted_average_outstanding_bytes: outstanding.weighted_average_bytes,

@@ -6,19 +6,26 @@ mod flow;
 mod handshake;
 mod limits;
 mod recovery;
+mod resends;
 mod rtt;
 mod segment;
 
 use crate::series::{Recording, Row};
+use crate::tunnel::{Place, Places};
 use direction::Direction;
 pub use flow::Flow;
 pub use recovery::Loss;
 use segment::End;
 pub use segment::Segment;
 
+/// Of the same ends, in different tunnels. It bounds the work for a packet.
+const MOST_AWAITING_AN_ANSWER: usize = 8;
+
 struct Connection {
     /// Of the first packet: its source, then its destination. `directions` go by their source.
     ends: [End; 2],
+    /// Of each direction. The second is taken to be the first, until an answer comes elsewhere.
+    places: [Place; 2],
     directions: [Direction; 2],
     time: i64,
 }
@@ -26,8 +33,11 @@ struct Connection {
 pub struct Tracker<'a> {
     recording: &'a Recording,
     connections: Vec<Connection>,
-    /// The latest connection between two ends, under both of their orders.
-    latest: foldhash::HashMap<[End; 2], usize>,
+    /// The latest connection between two ends, under both of their orders. Each tunnel is a network
+    /// of its own, whose addresses others may use too.
+    latest: foldhash::HashMap<([End; 2], Place), usize>,
+    /// The latest connections that these ends would answer, in any tunnel.
+    answerable: foldhash::HashMap<[End; 2], Vec<usize>>,
     last_used: usize,
     /// Connections and sides, in order of first packet.
     flows: Vec<(usize, usize)>,
@@ -35,8 +45,8 @@ pub struct Tracker<'a> {
 
 impl<'a> Tracker<'a> {
     pub fn new(recording: &'a Recording) -> Self {
-        let (connections, latest, flows) = Default::default();
-        Self { recording, connections, latest, last_used: 0, flows }
+        let (connections, latest, answerable, flows) = Default::default();
+        Self { recording, connections, latest, answerable, last_used: 0, flows }
     }
 
     pub fn connections(&self) -> usize {
@@ -46,11 +56,11 @@ impl<'a> Tracker<'a> {
     #[inline]
     pub fn add(&mut self, segment: &mut Segment) {
         let time = segment.time;
-        let (index, side) = match self.find(&segment.ends) {
+        let (index, side) = match self.find(segment) {
             Some((index, side)) if !self.connections[index].is_superseded(side, segment) => {
                 (index, side)
             }
-            _ => (self.open(segment.ends, time), 0),
+            _ => self.answered(segment).map_or_else(|| (self.open(segment), 0), |index| (index, 1)),
         };
         self.last_used = index;
         let connection = &mut self.connections[index];
@@ -66,38 +76,59 @@ impl<'a> Tracker<'a> {
     }
 
     #[inline]
-    fn find(&self, ends: &[End; 2]) -> Option<(usize, usize)> {
-        match self.connections.get(self.last_used).map(|connection| &connection.ends) {
-            Some(last) if last == ends => Some((self.last_used, 0)),
-            Some(last) if last[0] == ends[1] && last[1] == ends[0] => Some((self.last_used, 1)),
-            _ => {
-                let index = *self.latest.get(ends)?;
-                Some((index, usize::from(self.connections[index].ends[0] != ends[0])))
-            }
-        }
+    fn find(&self, segment: &Segment) -> Option<(usize, usize)> {
+        let within = |index: usize| Some((index, self.connections.get(index)?.side_of(segment)?));
+        within(self.last_used).or_else(|| within(*self.latest.get(&(segment.ends, segment.place))?))
     }
 
-    fn open(&mut self, ends: [End; 2], time: i64) -> usize {
-        let index = self.connections.len();
-        self.latest.extend([(ends, index), ([ends[1], ends[0]], index)]);
-        self.connections.push(Connection { ends, directions: Default::default(), time });
+    /// A connection whose answers come by another tunnel, as with a key or a mirror for each way.
+    fn answered(&mut self, segment: &Segment) -> Option<usize> {
+        let index = *self.answerable.get(&segment.ends)?.iter().rev().find(|&&index| {
+            let Connection { directions: [first, second], places, .. } = &self.connections[index];
+            places[0] != segment.place && second.counts.packets == 0 && first.is_acked_by(segment)
+        })?;
+        self.connections[index].places[1] = segment.place;
+        self.latest.insert((segment.ends, segment.place), index);
+        Some(index)
+    }
+
+    fn open(&mut self, segment: &Segment) -> usize {
+        let Segment { ends, place, time, .. } = *segment;
+        let (index, back) = (self.connections.len(), [ends[1], ends[0]]);
+        self.latest.extend([((ends, place), index), ((back, place), index)]);
+        let answerable = self.answerable.entry(back).or_default();
+        if answerable.len() == MOST_AWAITING_AN_ANSWER {
+            answerable.remove(0);
+        }
+        answerable.push(index);
+        let directions = Default::default();
+        self.connections.push(Connection { ends, places: [place; 2], directions, time });
         index
     }
 
     #[allow(clippy::type_complexity)]
-    pub fn finish(mut self) -> (Vec<Flow>, Vec<Loss>, Vec<(usize, Vec<Row>)>) {
+    pub fn finish(mut self, places: &Places) -> (Vec<Flow>, Vec<Loss>, Vec<(usize, Vec<Row>)>) {
         let (mut flows, mut losses, mut series) = (Vec::new(), Vec::new(), Vec::new());
-        let mut occurrences = foldhash::HashMap::<[End; 2], u64>::default();
+        let mut occurrences = foldhash::HashMap::<([End; 2], Place), u64>::default();
         for (number, &(index, side)) in self.flows.iter().enumerate() {
             let connection = &mut self.connections[index];
             let ends = [connection.ends[side], connection.ends[1 - side]];
-            let occurrence = occurrences.entry(ends).or_default();
+            let place = connection.places[side];
+            let occurrence = occurrences.entry((ends, place)).or_default();
             *occurrence += 1;
             let upstream_ns =
                 connection.directions[side].rtt.upstream_ns(&connection.directions[1 - side].rtt);
             let own = &mut connection.directions[side];
             let episodes = own.recovery.finish(number);
-            flows.push(Flow::of(own, number, ends, *occurrence, upstream_ns, &episodes));
+            flows.push(Flow::of(
+                own,
+                number,
+                ends,
+                places.name(place),
+                *occurrence,
+                upstream_ns,
+                &episodes,
+            ));
             losses.extend(episodes);
             series.push((number, own.gauge.take_rows()));
         }
@@ -106,6 +137,14 @@ impl<'a> Tracker<'a> {
 }
 
 impl Connection {
+    #[inline]
+    fn side_of(&self, segment: &Segment) -> Option<usize> {
+        let [from, to] = &segment.ends;
+        (0..2).find(|&side| {
+            (&self.ends[side], &self.ends[1 - side], self.places[side]) == (from, to, segment.place)
+        })
+    }
+
     /// Whether the segment belongs to a later connection between the same ports.
     #[inline]
     fn is_superseded(&self, side: usize, segment: &Segment) -> bool {

@@ -19,6 +19,9 @@ pub struct Loss {
     pub packet: u64,
     pub kind: &'static str,
     pub retransmitted_packets: u64,
+    pub needless_retransmissions: u64,
+    /// DSACKs reported all of its retransmissions, so nothing was lost.
+    pub needless: bool,
     pub window_before_bytes: Option<i64>,
     pub window_after_bytes: Option<i64>,
     pub recovery_s: Option<f64>,
@@ -55,6 +58,15 @@ pub struct Recovery {
 impl Recovery {
     pub fn is_open(&self) -> bool {
         self.open.is_some()
+    }
+
+    /// The index of the open episode.
+    pub fn episode(&self) -> Option<usize> {
+        self.open.map(|_| self.losses.len() - 1)
+    }
+
+    pub fn loss(&mut self, episode: Option<usize>) -> Option<&mut Loss> {
+        self.losses.get_mut(episode?)
     }
 
     pub fn has_signs_of_loss(&self) -> bool {
@@ -180,7 +192,11 @@ impl Recovery {
 
     pub fn finish(&mut self, flow: usize) -> Vec<Loss> {
         self.settle_growth();
-        self.losses.drain(..).map(|loss| Loss { flow, ..loss }).collect()
+        let complete = |loss: Loss| {
+            let needless = loss.needless_retransmissions == loss.retransmitted_packets;
+            Loss { flow, needless, ..loss }
+        };
+        self.losses.drain(..).map(complete).collect()
     }
 }
 

@@ -13,6 +13,9 @@ const MOST_IN_A_FRAME: usize = 1024;
 pub struct Sent {
     pub end: i64,
     pub time: i64,
+    pub length: u32,
+    /// How far into it the capture has shown it a second time.
+    pub copied_bytes: u32,
     pub stamp: u32,
     pub ip_id: u16,
     pub hop_limit: u8,
@@ -22,9 +25,14 @@ pub struct Sent {
 
 impl Sent {
     #[inline]
-    fn of(segment: &Segment, end: i64, ambiguous: bool) -> Self {
+    pub fn of(segment: &Segment, end: i64, ambiguous: bool) -> Self {
         let Segment { time, ip_id, hop_limit, .. } = *segment;
-        Self { end, time, stamp: segment.stamp(), ip_id, hop_limit, ambiguous }
+        let (length, stamp) = (segment.length as u32, segment.stamp());
+        Self { end, time, length, copied_bytes: 0, stamp, ip_id, hop_limit, ambiguous }
+    }
+
+    pub fn start(&self) -> i64 {
+        self.end - i64::from(self.length)
     }
 }
 
@@ -56,12 +64,13 @@ impl Rtt {
 
     /// Marks all that it covers, and returns the first of those as it was.
     pub fn resent(&mut self, segment: &Segment, start: i64) -> Option<Sent> {
-        let (end, first) = (start + segment.length, self.holding(start).copied());
+        let (end, first) = (start + segment.length, self.holding(start).map(|sent| *sent));
         let from = self.unacknowledged.partition_point(|sent| sent.end <= start);
         for sent in self.unacknowledged.range_mut(from..).take(MOST_IN_A_FRAME) {
             sent.ambiguous = true;
             if sent.end == end {
-                *sent = Sent::of(segment, end, true);
+                // `Resends` follows its copies.
+                *sent = Sent { copied_bytes: u32::MAX, ..Sent::of(segment, end, true) };
             }
             if sent.end >= end {
                 break;
@@ -71,9 +80,9 @@ impl Rtt {
     }
 
     /// The unacknowledged segment that holds this byte, or else the next.
-    pub fn holding(&self, position: i64) -> Option<&Sent> {
+    pub fn holding(&mut self, position: i64) -> Option<&mut Sent> {
         let index = self.unacknowledged.partition_point(|sent| sent.end <= position);
-        self.unacknowledged.get(index)
+        self.unacknowledged.get_mut(index)
     }
 
     pub fn syn_answered(&mut self, time: i64) {

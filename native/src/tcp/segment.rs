@@ -2,6 +2,7 @@
 
 use crate::ip::{Address, Packet};
 use crate::skip::Skip;
+use crate::tunnel::Place;
 use crate::{be16, be32, bytes};
 
 const FIXED_BYTES: usize = 20;
@@ -21,6 +22,7 @@ pub struct Segment {
     pub number: u64,
     /// Its source, then its destination.
     pub ends: [End; 2],
+    pub place: Place,
     pub seq: u32,
     pub ack: u32,
     pub flags: u8,
@@ -72,6 +74,11 @@ impl Segment {
     }
 
     #[inline]
+    pub fn at(self, place: Place) -> Self {
+        Self { place, ..self }
+    }
+
+    #[inline]
     fn read_options(&mut self, mut options: &[u8]) {
         loop {
             let (kind, length) = match *options {
@@ -107,6 +114,17 @@ impl Segment {
 
     pub fn sack_blocks(&self) -> &[(u32, u32)] {
         &self.sack[..self.sack_count.into()]
+    }
+
+    /// What arrived twice: a first block below the ACK or inside the second block (RFC 2883).
+    #[inline]
+    pub fn dsack(&self) -> Option<(u32, u32)> {
+        let is_at_most = |a: u32, b: u32| b.wrapping_sub(a) as i32 >= 0;
+        let (&(left, right), others) = self.sack_blocks().split_first()?;
+        let is_inside =
+            |&(low, high): &(u32, u32)| is_at_most(low, left) && is_at_most(right, high);
+        (is_at_most(right, self.ack) || others.first().is_some_and(is_inside))
+            .then_some((left, right))
     }
 
     /// Longer options than timestamps on an ACK are SACK blocks.
