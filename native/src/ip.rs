@@ -41,7 +41,7 @@ pub struct Packet<'a> {
     pub unsized_header: bool,
 }
 
-#[inline]
+#[inline(always)]
 pub fn decode(datagram: Datagram) -> Result<Packet, Skip> {
     match bytes::<1>(datagram.data, 0)?[0] >> 4 {
         4 => version_4(&datagram),
@@ -50,7 +50,7 @@ pub fn decode(datagram: Datagram) -> Result<Packet, Skip> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn version_4<'a>(datagram: &Datagram<'a>) -> Result<Packet<'a>, Skip> {
     let header = Ipv4HeaderSlice::from_slice(datagram.data).map_err(|error| match error {
         ipv4::HeaderSliceError::Len(_) => Skip::CutShort,
@@ -74,6 +74,7 @@ fn version_4<'a>(datagram: &Datagram<'a>) -> Result<Packet<'a>, Skip> {
     })
 }
 
+#[inline(always)]
 fn version_6<'a>(datagram: &Datagram<'a>) -> Result<Packet<'a>, Skip> {
     let header = Ipv6HeaderSlice::from_slice(datagram.data).map_err(|error| match error {
         ipv6::HeaderSliceError::Len(_) => Skip::CutShort,
@@ -96,7 +97,7 @@ fn version_6<'a>(datagram: &Datagram<'a>) -> Result<Packet<'a>, Skip> {
 }
 
 /// A tunnel's first fragment passes, as the packet inside it states its own length.
-#[inline]
+#[inline(always)]
 fn past_extensions(
     data: &[u8],
     mut protocol: IpNumber,
@@ -134,7 +135,7 @@ fn later_fragment_of(protocol: IpNumber) -> Skip {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn payload<'a>(datagram: &Datagram<'a>, stated: u32, at: usize) -> Result<(&'a [u8], u32), Skip> {
     let total = if stated == 0 { datagram.wire_bytes } else { stated }.min(datagram.most_bytes);
     let length = total.checked_sub(at as u32).ok_or(Skip::Malformed)?;

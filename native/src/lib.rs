@@ -26,7 +26,7 @@ pub use file::{decompressed, start_ns, Error};
 pub use series::{Recording, Row, COLUMNS};
 use skip::Skip;
 use tcp::Segment;
-use tunnel::Places;
+use tunnel::{Places, NO_TUNNEL};
 
 /// Each connection costs about 4 kB, here and in Python.
 const MOST_CONNECTIONS: usize = 250_000;
@@ -123,13 +123,16 @@ fn read(
         let time = frame.time_ns - *start.get_or_insert(frame.time_ns);
         summary.backward_packets += u64::from(time < latest - CLOCK_TOLERANCE_NS);
         latest = latest.max(time);
-        let outcome = link::unwrap(frame).and_then(|datagram| {
-            let packet = tunnel::innermost(datagram, &mut tunnels)?;
-            if packet.protocol == IpNumber::TCP {
-                let segment = Segment::parse(&packet, time, summary.packets)?;
-                batch.push(segment.at(places.number(&tunnels)));
+        let number = summary.packets;
+        let outcome = link::unwrap(frame).and_then(ip::decode).and_then(|outer| {
+            if outer.protocol == IpNumber::TCP {
+                return Segment::parse_into(&mut batch, &outer, time, number, NO_TUNNEL);
+            }
+            let inner = tunnel::innermost(frame, &mut tunnels)?;
+            if inner.protocol == IpNumber::TCP {
+                Segment::parse_into(&mut batch, &inner, time, number, places.number(&tunnels))?;
             } else {
-                sctp.add(&packet, time, || places.number(&tunnels))?;
+                sctp.add(&inner, time, places.number(&tunnels))?;
                 summary.sctp_packets += 1;
             }
             Ok(())
@@ -141,7 +144,7 @@ fn read(
             summary.tcp_packets += batch.len() as u64;
             hand_over(mem::replace(&mut batch, Vec::with_capacity(SEGMENTS_A_BATCH)))?;
         }
-        if sctp.directions() > 2 * MOST_CONNECTIONS {
+        if sctp.directions().max(places.count()) > 2 * MOST_CONNECTIONS {
             return Err(Error::TooManyConnections(MOST_CONNECTIONS));
         }
         if summary.packets % PACKETS_BETWEEN_POLLS == 0 && !go_on() {

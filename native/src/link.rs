@@ -21,14 +21,14 @@ pub struct Datagram<'a> {
     pub most_bytes: u32,
 }
 
-#[inline]
+#[inline(always)]
 pub fn unwrap<'a>(frame: &Frame<'a>) -> Result<Datagram<'a>, Skip> {
     let (kind, at) = first_layer(frame.link_type, frame.data)?;
     descend(frame.data, frame.wire_bytes, kind, at)
 }
 
 /// From a header of this EtherType, at this place in the data, down to IP.
-#[inline]
+#[inline(always)]
 pub fn descend(
     data: &[u8],
     wire_bytes: u32,
@@ -63,7 +63,7 @@ pub fn descend(
 
 /// The EtherType of what follows the first header, and where that starts. IP of either version
 /// may be called IPv4: its own header tells.
-#[inline]
+#[inline(always)]
 fn first_layer(link_type: u16, data: &[u8]) -> Result<(u16, usize), Skip> {
     Ok(match link_type {
         1 => (be16(data, 12)?, 14),

@@ -4,8 +4,9 @@ use std::fmt;
 
 use etherparse::IpNumber;
 
+use crate::file::Frame;
 use crate::ip::{self, Address, Packet};
-use crate::link::{self, Datagram, ETHERNET, IPV4, IPV6, MPLS};
+use crate::link::{self, ETHERNET, IPV4, IPV6, MPLS};
 use crate::skip::Skip;
 use crate::{be16, be32, bytes};
 
@@ -42,13 +43,11 @@ struct Header {
     at: usize,
 }
 
-/// The innermost packet. `tunnels` gets those around it, from the outside in.
-#[inline]
-pub fn innermost<'a>(
-    mut datagram: Datagram<'a>,
-    tunnels: &mut Vec<Tunnel>,
-) -> Result<Packet<'a>, Skip> {
+/// The TCP or SCTP packet in it, if any. `tunnels` gets those around that, from the outside in.
+#[inline(never)] // it would slow the packets that are in no tunnel
+pub fn innermost<'a>(frame: &Frame<'a>, tunnels: &mut Vec<Tunnel>) -> Result<Packet<'a>, Skip> {
     tunnels.clear();
+    let mut datagram = link::unwrap(frame)?;
     loop {
         let packet = ip::decode(datagram)?;
         if matches!(packet.protocol, IpNumber::TCP | IpNumber::SCTP) {
@@ -150,7 +149,6 @@ pub struct Places {
 }
 
 impl Places {
-    #[inline]
     pub fn number(&mut self, tunnels: &[Tunnel]) -> Place {
         if tunnels.is_empty() {
             return NO_TUNNEL;
@@ -162,6 +160,10 @@ impl Places {
         self.names.push(names.join(", inside "));
         self.numbers.insert(tunnels.to_vec(), self.names.len() as Place);
         self.names.len() as Place
+    }
+
+    pub fn count(&self) -> usize {
+        self.names.len()
     }
 
     pub fn name(&self, place: Place) -> Option<String> {

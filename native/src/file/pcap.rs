@@ -10,7 +10,7 @@ use super::{Facts, Format, Frame, Record, Stop};
 pub struct File(Option<PcapHeader>);
 
 impl Format for File {
-    #[inline]
+    #[inline(always)]
     fn record<'a>(&mut self, data: &'a [u8]) -> Record<'a> {
         let Some(header) = &self.0 else {
             let (rest, header) = parse_pcap_header(data)?;

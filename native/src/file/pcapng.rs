@@ -28,7 +28,7 @@ pub struct Section {
 }
 
 impl Format for Section {
-    #[inline]
+    #[inline(always)]
     fn record<'a>(&mut self, data: &'a [u8]) -> Record<'a> {
         let parse = if self.big_endian { parse_block_be } else { parse_block_le };
         let (rest, block) = parse(data).map_err(|error| match data.get(4..8) {
@@ -105,7 +105,7 @@ impl Section {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn frame<'a>(
         &mut self,
         interface: usize,

@@ -43,15 +43,10 @@ impl<'a> Tracker<'a> {
         self.directions.len()
     }
 
-    pub fn add(
-        &mut self,
-        packet: &Packet,
-        time: i64,
-        place: impl FnOnce() -> Place,
-    ) -> Result<(), Skip> {
+    pub fn add(&mut self, packet: &Packet, time: i64, place: Place) -> Result<(), Skip> {
         let (data, path) = (packet.payload, (packet.source, packet.destination));
         let index = self.direction_of(data, path)?;
-        self.directions[index].place.get_or_insert_with(place);
+        self.directions[index].place.get_or_insert(place);
         self.time = self.time.max(time);
         self.directions[index].count_packet(self.time);
         if self.directions[index].is_copy(self.time, data, path) {

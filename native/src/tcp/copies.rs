@@ -12,11 +12,14 @@ pub const UNMARKED_NS: i64 = 500_000;
 /// between two interfaces. Longer, once the capture is known to hold copies.
 const STAMPED_NS: i64 = 150_000_000;
 const QUEUED_NS: i64 = 2_000_000_000;
+const DEFAULT_MSS: i64 = 536;
 
 /// What the connection knows of a frame of old data.
 pub struct Context {
     pub start: i64,
     pub segment_bytes: i64,
+    /// By the handshake.
+    pub allowed_segment: Option<i64>,
     pub round_trip_ns: Option<i64>,
     /// The receiver has given the sender a reason to resend it.
     pub is_asked_for: bool,
@@ -93,6 +96,11 @@ impl Copies {
         if !(is_piece || is_whole) || earlier.stamp != segment.stamp() {
             return false;
         }
+        // Only a frame of several segments is split. A sender may resend a smaller one in any shape.
+        let one_segment = self.piece_bytes.or(context.allowed_segment).unwrap_or(DEFAULT_MSS);
+        if segment.length != length && segment.length.max(length) <= one_segment {
+            return false;
+        }
         let is_copy = self.is_same_sending(segment, earlier, context);
         if is_copy {
             earlier.copied_bytes = (offset + segment.length).min(length) as u32;
@@ -122,6 +130,7 @@ impl Copies {
             return true;
         }
         let is_numbered = self.ids_vary && segment.ip_id != 0;
+        // In a capture that shows frames both whole and split, every byte sent comes twice.
         let is_awaited = self.piece_bytes.is_some() && offset >= earlier.copied_bytes.into();
         let latest_ns = match segment.timestamps {
             Some(_) if self.count > 0 => QUEUED_NS,
@@ -129,7 +138,7 @@ impl Copies {
             None if is_reshaped => UNMARKED_NS,
             None => 0,
         };
-        lag_ns < latest_ns && (is_numbered || !context.is_asked_for || (is_reshaped && is_awaited))
+        lag_ns < latest_ns && (is_numbered || !context.is_asked_for || is_awaited)
     }
 
     /// Whether its IP header tells it from a retransmission. Some stacks resend a packet with

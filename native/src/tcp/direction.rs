@@ -194,12 +194,14 @@ impl Direction {
     }
 
     /// Whether it is a second capture of an earlier frame.
+    #[inline(never)]
     fn is_copy(&mut self, segment: &Segment, start: i64, peer_rtt: &Rtt) -> bool {
         let (end, gauge) = (start + segment.length, &self.gauge);
         let is_recovering = self.recovery.is_open() || self.recovery.has_signs_of_loss();
         let context = Context {
             start,
             segment_bytes: self.segment_bytes(),
+            allowed_segment: self.allowed_segment,
             round_trip_ns: self.rtt.whole_ns(peer_rtt),
             is_asked_for: gauge.sacked.end().is_some_and(|highest| highest > start)
                 || (is_recovering && start <= gauge.acked),
@@ -240,6 +242,7 @@ impl Direction {
     }
 
     /// Counts data from below the highest byte. Returns whether it was resent, not just late.
+    #[inline(never)]
     fn old_data(&mut self, segment: &Segment, start: i64, repeated: i64, peer_rtt: &Rtt) -> bool {
         let upstream_ns = self.rtt.upstream_ns(peer_rtt);
         let next = self.rtt.resent(segment, start);

@@ -3,7 +3,7 @@
 use crate::ip::{Address, Packet};
 use crate::skip::Skip;
 use crate::tunnel::Place;
-use crate::{be16, be32, bytes};
+use crate::{be16, be32};
 
 const FIXED_BYTES: usize = 20;
 const END: u8 = 0;
@@ -42,24 +42,32 @@ pub struct Segment {
 }
 
 impl Segment {
-    #[inline]
-    pub fn parse(packet: &Packet, time: i64, number: u64) -> Result<Self, Skip> {
+    /// Adds it to the batch, and fills it in there: moving it just after is slow.
+    #[inline(always)]
+    pub fn parse_into(
+        batch: &mut Vec<Self>,
+        packet: &Packet,
+        time: i64,
+        number: u64,
+        place: Place,
+    ) -> Result<(), Skip> {
         if (packet.payload_bytes as usize) < FIXED_BYTES {
             return Err(Skip::Malformed);
         }
-        let head: [u8; 16] = bytes(packet.payload, 0)?;
+        let head: &[u8; 16] = packet.payload.first_chunk().ok_or(Skip::CutShort)?;
         let header_bytes = usize::from(head[12] >> 4) * 4;
         if header_bytes < FIXED_BYTES || header_bytes > packet.payload_bytes as usize {
             return Err(Skip::Malformed);
         }
-        let mut segment = Self {
+        batch.push(Self {
             time,
             number,
-            ends: [(packet.source, be16(&head, 0)?), (packet.destination, be16(&head, 2)?)],
-            seq: be32(&head, 4)?,
-            ack: be32(&head, 8)?,
+            place,
+            ends: [(packet.source, be16(head, 0)?), (packet.destination, be16(head, 2)?)],
+            seq: be32(head, 4)?,
+            ack: be32(head, 8)?,
             flags: head[13],
-            window: be16(&head, 14)?,
+            window: be16(head, 14)?,
             length: i64::from(packet.payload_bytes) - header_bytes as i64,
             ip_id: packet.id,
             hop_limit: packet.hop_limit,
@@ -67,18 +75,15 @@ impl Segment {
             options_cut: packet.payload.len() < header_bytes && header_bytes > FIXED_BYTES,
             option_bytes: (header_bytes - FIXED_BYTES) as i64,
             ..Self::default()
-        };
+        });
         let captured = header_bytes.min(packet.payload.len());
-        segment.read_options(packet.payload.get(FIXED_BYTES..captured).unwrap_or(&[]));
-        Ok(segment)
+        if let Some(segment) = batch.last_mut() {
+            segment.read_options(packet.payload.get(FIXED_BYTES..captured).unwrap_or(&[]));
+        }
+        Ok(())
     }
 
-    #[inline]
-    pub fn at(self, place: Place) -> Self {
-        Self { place, ..self }
-    }
-
-    #[inline]
+    #[inline(always)]
     fn read_options(&mut self, mut options: &[u8]) {
         loop {
             let (kind, length) = match *options {
