@@ -1,6 +1,7 @@
 """Builds small captures with scapy."""
 
 from decimal import Decimal
+from pathlib import Path
 
 from scapy.layers.inet import IP, TCP
 from scapy.layers.inet6 import IPv6
@@ -9,6 +10,7 @@ from scapy.utils import wrpcap
 
 import labctl
 
+FILES = Path(__file__).with_name("capture_files")
 MSS = 1000
 ETHERNET = Ether(src="02:00:00:00:00:01", dst="02:00:00:00:00:02")
 

@@ -3,10 +3,12 @@
 import asyncio
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -20,7 +22,7 @@ from support import write
 import labctl
 from labctl.analysis.capture.data import Known, read_capture
 from labctl.analysis.capture.reader import Selection
-from labctl.analysis.capture.stored import trial_captures
+from labctl.analysis.capture.stored import _store, trial_captures
 from labctl.report.capture import Capture
 from labctl.store.trial_folder import TrialFolder
 
@@ -46,6 +48,27 @@ def test_the_plot_has_the_four_lines_the_product_and_the_losses(cli, capture):
     drawn = labctl.analyze(capture.path, rate_bps=8_000_000).plot().axes[0].lines
     heights = {line.get_label(): max(line.get_ydata()) for line in drawn}
     assert heights["Outstanding data"] == heights["Bandwidth-delay product"] == 10
+
+
+@pytest.mark.parametrize("text", [r"$\nosuch{$", "$5_ or ^$6", r"a \$ b"])
+def test_a_title_or_a_name_is_never_maths(cli, capture, text):
+    assert cli("analyze", capture.path, "--plot", "titled.svg", "--title", text).exit_code == 0
+    assert cli("analyze", capture.path.rename(text), "--plot", "named.svg").exit_code == 0
+    assert all(text in Path(name).read_text() for name in ("titled.svg", "named.svg"))
+
+
+def test_a_long_title_stays_inside_the_figure(capture):
+    figure = capture.plot(title="$Word$ " * 40)
+    assert figure.get_suptitle().split() == ["$Word$"] * 40
+    assert figure.texts[0].get_window_extent().x1 < figure.bbox.x1
+
+
+def test_a_name_that_is_not_utf_8(cli, capture):
+    path = capture.path.rename(os.fsdecode(b"caf\xe9\x01.pcap"))
+    assert cli("analyze", path, "--plot", "a.svg", "--series", "a.csv").exit_code == 0
+    ElementTree.parse("a.svg")  # a control character would make it invalid
+    assert labctl.analyze(path).plot().get_suptitle() == "caf\ufffd?.pcap"
+    assert repr(labctl.analyze(path)).encode().startswith(b"<Capture caf")
 
 
 @pytest.mark.parametrize(
@@ -152,6 +175,21 @@ def test_without_pyshark_nothing_else_is_lost(capture, monkeypatch):
     with pytest.raises(labctl.LabctlError, match="pyshark cannot run here"):
         capture.packets_around(0)
     assert len(capture.losses) == 1
+
+
+def test_figures_kept_before_dsacks_were_read_open_without_their_capture(capture):
+    trial = TrialFolder(Path("trial"))
+    trial.raw("a").mkdir(parents=True)
+    (trial.raw("a") / "capture.pcap.err").touch()
+    for row in capture.summary["flows"] + capture.summary["losses"] + [capture.buffers["tcp"]]:
+        for key in [key for key in row if key.startswith(("needless", "tunnel"))]:
+            del row[key]
+    _store(capture, trial.host("a") / "derived")
+    kept = Capture.of(trial_captures(trial)["a"])
+    assert kept.flows.needless_retransmissions.isna().all()
+    assert "1 episodes" in str(kept)
+    assert kept.plot().axes[0].lines[-1].get_label() == "Loss: fast recovery (1)"
+    assert kept.plot("sequence").axes[0].lines[-1].get_label() == "Retransmitted"
 
 
 WRAPPING = """\

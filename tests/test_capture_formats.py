@@ -1,7 +1,9 @@
 """The same connection in every container and link layer, and files that are broken."""
 
+import bz2
 import gzip
 import json
+import lzma
 import os
 import struct
 import subprocess
@@ -10,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from captures import ETHERNET, Talk, analysed, picked, with_one_loss
+from captures import ETHERNET, FILES, Talk, analysed, picked, with_one_loss
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scapy.contrib.mpls import MPLS
@@ -75,6 +77,10 @@ CONTAINERS = {
     "padded, with checksums": pcap([(t, d + bytes(10)) for t, d in RECORDS], link=0x24000001),
     "gzip": gzip.compress(pcap()),
     "two gzip members": gzip.compress(pcap()[:999]) + gzip.compress(pcap()[999:]),
+    "bzip2": bz2.compress(pcap()),
+    "two bzip2 streams": bz2.compress(pcap()[:999]) + bz2.compress(pcap()[999:]),
+    "xz": lzma.compress(pcapng(), preset=7),
+    "two xz streams": lzma.compress(pcap()[:24]) + lzma.compress(pcap()[24:]),
     "pcapng": pcapng(),
     "pcapng in gzip": gzip.compress(pcapng(resolution=9)),
     "pcapng, big-endian, with an offset": pcapng(order=">", resolution=12, offset_s=999_999),
@@ -147,7 +153,7 @@ def test_drops_that_pcapng_records():
 
 
 @given(
-    st.sampled_from(["big-endian", "two gzip members", "pcapng, mixed sections"]),
+    st.sampled_from(["big-endian", "two gzip members", "two xz streams", "pcapng, mixed sections"]),
     st.lists(st.integers(1, 3000), min_size=1, max_size=8),
 )
 @settings(max_examples=25)
@@ -198,6 +204,8 @@ def test_damage_ends_the_reading_and_is_a_failure(cli, data):
         (b"", "empty"),
         (b"trial,goodput\n1,2\n" * 50, "not a capture"),
         (gzip.compress(b"some text\n" * 99), "not a capture"),
+        (bz2.compress(b"some text\n" * 99), "not a capture"),
+        (lzma.compress(b"some text\n" * 99), "not a capture"),
         (pcap()[:10], "cut off in its header"),
         (pcap(link=147), "link type is 147"),
     ],
@@ -210,8 +218,29 @@ def test_what_is_no_capture_gets_an_error(cli, data, message):
     assert message in result.stderr
 
 
+@pytest.mark.parametrize("compress", [bz2.compress, lzma.compress])
+def test_a_compressed_file_that_is_cut_off_or_damaged_says_so(compress):
+    padded = [(time, data + bytes(60_000)) for time, data in RECORDS[:5]]  # fills a buffer
+    first, rest = compress(pcap(padded)), compress(pcap(RECORDS[5:])[24:])
+    cut = summary_of(first + rest[:20])
+    assert (cut["packets"], cut["file"]["cut_off"]) == (5, True)
+    assert summary_of(first + rest[:4] + bytes(99))["file"]["damaged"]
+
+
+def test_a_real_capture_in_bzip2():
+    flow = labctl.analyze(FILES / "capture.pcap.bz2").summary["flows"][0]
+    picked(flow, unique_bytes=1_000_000, retransmitted_packets=32)
+
+
+def test_packets_without_a_flow_are_warned_of(cli):
+    analysed([ETHERNET / IP(src="198.18.0.1", dst="198.18.0.2") / UDP()] * 3)
+    result = cli("analyze", "built.pcap")
+    assert result.exit_code == 0
+    assert "no TCP or SCTP flow was found, as every packet was skipped (UDP: 3)" in result.stderr
+
+
 def test_a_capture_without_packets_has_no_flows():
-    picked(summary_of(pcap([])), packets=0, flows=[])
+    picked(summary_of(pcap([])), packets=0, flows=[], warnings=[])
 
 
 @given(

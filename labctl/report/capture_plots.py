@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from labctl.analysis.capture.data import CaptureData, Columns, columns
+from labctl.analysis.capture.files import name_of
 from labctl.analysis.capture.reader import THINNED, Figures, Selection
-from labctl.analysis.capture.sources import name_of
 from labctl.errors import InputError
 from labctl.report import style
 from labctl.report.capture_text import ends
@@ -161,8 +161,10 @@ def _most(flows: Sequence[_Flow], column: str) -> float:
 
 def _name_flows(axes: Axes, flows: list[_Flow]) -> None:
     only = flows[0]
-    tunnel = f"\nin {only.figures['tunnel']}" if only.figures.get("tunnel") else ""
-    axes.set_title(f"{only.name}: {ends(only.figures)}{tunnel}" if len(flows) == 1 else "", size=9)
+    lines = [f"{only.name}: {ends(only.figures)}"]
+    if tunnel := only.figures.get("tunnel"):
+        lines += textwrap.wrap(f"in {tunnel}", _TITLE_WIDTH)
+    axes.set_title("\n".join(lines) if len(flows) == 1 else "", size=9)
 
 
 def _outstanding(axes: Axes, flows: list[_Flow]) -> None:

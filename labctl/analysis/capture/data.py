@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from labctl.analysis.capture import reader
-from labctl.analysis.capture.reader import Figures, Part, Selection
+from labctl.analysis.capture.files import Part, is_file, name_of
+from labctl.analysis.capture.reader import Figures, Selection
 from labctl.analysis.capture.response import Rule, add_responses
-from labctl.analysis.capture.sources import is_file, name_of
 from labctl.analysis.capture.trust import add_warnings
 from labctl.errors import InputError
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from labctl import _native
-from labctl.analysis.capture.sources import name_of, opened
+from labctl.analysis.capture.files import name_of
+from labctl.analysis.capture.reader import write_plain
 from labctl.errors import InputError, LabctlError
 
 _MOST_PACKETS = 2001
@@ -48,12 +48,11 @@ def _cut(capture: Path, excerpt: Path, numbers: str) -> None:
     """Through a pipe, since editcap reads neither bzip2 nor xz."""
     command = ["editcap", "-r", "-", str(excerpt), numbers]
     with (
-        opened(capture) as source,
         subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as editcap,
         suppress(OSError),  # editcap may have had enough, or the file may be cut off further on
     ):
         assert editcap.stdin
-        _native.decompress(source.readable, f"/dev/fd/{editcap.stdin.fileno()}")
+        write_plain(capture, f"/dev/fd/{editcap.stdin.fileno()}")
 
 
 def _read(path: Path, count: int) -> list[Any]:

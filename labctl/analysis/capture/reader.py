@@ -1,32 +1,24 @@
-"""Runs the native reader on a capture's files, in the order of their times."""
+"""Runs the native reader on files, through editcap those that are neither pcap nor pcapng."""
 
 import os
-from collections.abc import Sequence
-from contextlib import ExitStack
-from itertools import pairwise
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from labctl import _native
-from labctl.analysis.capture.sources import Source, explained, is_file, name_of, opened
+from labctl.analysis.capture import files
+from labctl.analysis.capture.files import STANDARD_INPUT, Part, name_of
 from labctl.errors import InputError
 
 Figures = dict[str, Any]
 NO_SERIES, EVERY_PACKET = 0, None
 THINNED = 800
 """A thinned series keeps the extremes of this many spans of time, or up to twice as many."""
-_LEAST_OVERLAP_S, _MOST_OVERLAP_S = 0.001, 1.0
-_FLAWS, _COUNTS = ("cut_off", "damaged"), ("dropped_packets", "untimed_packets")
-_OF_AN_EMPTY_FILE = {"cut_off": True, "damaged": False, **dict.fromkeys(_COUNTS, 0)}
-
-
-class Part(NamedTuple):
-    """One file of a capture."""
-
-    path: Path
-    packets: int
-    span_s: tuple[float, float] | None
-    facts: Figures
+_NOTHING_TO_READ = "it is empty, or a pipe that carries no pcap or pcapng capture"
 
 
 class Reading(NamedTuple):
@@ -45,58 +37,107 @@ class Selection(NamedTuple):
     flows: list[int] | None = None
 
 
+class _Source(NamedTuple):
+    path: Path
+    readable: Path
+    """The same, or its conversion."""
+    is_pipe: bool = False
+    start_ns: int | None = None
+    flaws: dict[str, bool] = {}
+    """What the conversion met, and left out."""
+
+
 def read(path: Path | Sequence[Path], selection: Selection) -> Reading:
     paths = [path] if isinstance(path, Path) else list(path)
-    _require_distinct(paths)
+    files.require_distinct(paths)
+    # A program that has just rotated its file may not have written to it yet.
+    empty = list(filter(_is_empty, paths))
+    used = [path for path in paths if path not in empty] or paths
     with ExitStack() as stack:
-        # A program that has just rotated its file may not have written to it yet.
-        used = [path for path in paths if not _is_empty(path)] or paths
-        sources = _in_order([stack.enter_context(opened(path)) for path in used])
-        with explained(name_of(paths)):
+        sources = _in_order([stack.enter_context(_opened(path)) for path in used])
+        with _explained(name_of(paths)):
             summary, tcp, sctp = _native.read([source.readable for source in sources], *selection)
-    parts = tuple(
+    parts = [
         Part(source.path, part["packets"], part["span_s"], part["facts"] | source.flaws)
         for source, part in zip(sources, summary.pop("parts"), strict=True)
-    )
-    parts += tuple(Part(path, 0, None, _OF_AN_EMPTY_FILE) for path in paths if path not in used)
-    _require_consecutive(parts)
-    summary["file"] = {
-        **{key: any(part.facts[key] for part in parts) for key in _FLAWS},
-        **{key: sum(part.facts[key] for part in parts) for key in _COUNTS},
-    }
-    return Reading(summary, tcp, sctp, parts)
+    ]
+    parts += map(Part.empty, empty)
+    files.require_consecutive(parts)
+    summary["file"] = files.joint_facts(parts)
+    return Reading(summary, tcp, sctp, tuple(parts))
+
+
+def write_plain(path: Path, target: str) -> None:
+    """As an uncompressed pcap or pcapng file."""
+    with _opened(path) as source:
+        _native.decompress(source.readable, target)
 
 
 def _is_empty(path: Path) -> bool:
-    with explained(name_of([path])):
-        return is_file(path) and not path.stat().st_size
+    with _explained(name_of([path])):
+        return files.is_file(path) and not path.stat().st_size
 
 
-def _require_distinct(paths: list[Path]) -> None:
-    if not paths:
-        raise InputError("no capture was named")
-    seen = set()
-    for path in paths:
-        if (real := os.path.realpath(path)) in seen:
-            raise InputError(f"{name_of([path])} is named twice")
-        seen.add(real)
-
-
-def _in_order(sources: list[Source]) -> list[Source]:
+def _in_order(sources: list[_Source]) -> list[_Source]:
     """Names do not tell: a shell puts x10 before x2, and a ring of files starts anywhere."""
     if any(source.is_pipe for source in sources):
         return sources
     return sorted(sources, key=lambda source: source.start_ns or 0)
 
 
-def _require_consecutive(parts: Sequence[Part]) -> None:
-    """Captures of the same time would show each other's packets as retransmissions."""
-    spans = [(part.path, *part.span_s) for part in parts if part.span_s]
-    for (earlier, start_s, end_s), (later, next_s, _) in pairwise(spans):
-        # Several CPUs or interfaces stamp packets slightly out of order.
-        allowed_s = min(max((end_s - start_s) / 10, _LEAST_OVERLAP_S), _MOST_OVERLAP_S)
-        if next_s < end_s - allowed_s:
-            raise InputError(
-                f"{name_of([later])} begins {end_s - next_s:.3f} s before {name_of([earlier])} "
-                "ends, so it does not continue it; analyse them apart, or join them with mergecap"
-            )
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        reason = error.strerror or str(error).partition(" (os error")[0]
+        raise InputError(f"cannot read {name}: {reason}") from None
+    except ValueError as error:
+        raise InputError(f"cannot analyse {name}: {str(error) or _NOTHING_TO_READ}") from None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[_Source]:
+    with _explained(name_of([path])):
+        source = _as_it_is(path)
+    if source:
+        yield source
+        return
+    with tempfile.TemporaryDirectory(prefix="labctl-") as scratch:
+        with _explained(name_of([path])):
+            source = _converted(path, Path(scratch, "capture.pcapng"))
+        yield source
+
+
+def _as_it_is(path: Path) -> _Source | None:
+    if path == STANDARD_INPUT:
+        if os.isatty(0):
+            raise ValueError("it is a terminal; pipe a capture in, as from tcpdump -w -")
+        return _Source(path, path, is_pipe=True)
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        return _Source(path, path, is_pipe=True)
+    try:
+        return _Source(path, path, start_ns=_native.start_ns(path))
+    except _native.OtherFormat:
+        return None
+
+
+def _converted(path: Path, target: Path) -> _Source:
+    if not path.stat().st_size:
+        raise ValueError(_NOTHING_TO_READ)
+    if not shutil.which("editcap"):
+        raise ValueError(
+            "it is not a pcap or pcapng capture. Other capture formats need editcap: "
+            "sudo apt-get install wireshark-common"
+        )
+    done = subprocess.run(["editcap", "-F", "pcapng", path.absolute(), target], capture_output=True)
+    start_ns = _native.start_ns(target) if target.exists() else None
+    if start_ns is None:
+        raise ValueError(
+            "it is not a capture, or is damaged or cut off in its header or first compressed block"
+        )
+    flaws = {}
+    # editcap exits 0 after a part that it cannot read, and only says so.
+    if done.returncode or b"editcap:" in done.stderr:
+        flaws["cut_off" if b"cut short" in done.stderr else "damaged"] = True
+    return _Source(path, target, start_ns=start_ns, flaws=flaws)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 
-from labctl.analysis.capture.reader import Figures, Part
-from labctl.analysis.capture.sources import name_of
+from labctl.analysis.capture.files import Part, name_of
+from labctl.analysis.capture.reader import Figures
 
 _MOST_NAMED_FLOWS = 5
 _HOST_DELAY_S, _STACK_DELAY_S, _RECEIVER_RATIO = 0.001, 0.0002, 3
@@ -121,6 +121,8 @@ def add_warnings(summary: Figures, parts: Sequence[Part]) -> None:
 
 
 def _in_several_tunnels(flows: list[Figures]) -> list[Figures]:
+    if not any(flow["tunnel"] for flow in flows):
+        return []
     ends = itemgetter("src", "sport", "dst", "dport")
     tunnels = defaultdict(set)
     for flow in flows:

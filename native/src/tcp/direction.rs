@@ -198,16 +198,19 @@ impl Direction {
     fn is_copy(&mut self, segment: &Segment, start: i64, peer_rtt: &Rtt) -> bool {
         let (end, gauge) = (start + segment.length, &self.gauge);
         let is_recovering = self.recovery.is_open() || self.recovery.has_signs_of_loss();
+        let is_sacked_beyond = |byte| gauge.sacked.end().is_some_and(|highest| highest > byte);
         let context = Context {
             start,
             segment_bytes: self.segment_bytes(),
             allowed_segment: self.allowed_segment,
             round_trip_ns: self.rtt.whole_ns(peer_rtt),
-            is_asked_for: gauge.sacked.end().is_some_and(|highest| highest > start)
-                || (is_recovering && start <= gauge.acked),
+            is_asked_for: is_sacked_beyond(start) || (is_recovering && start <= gauge.acked),
         };
         let mut resends = self.resends.overlapping(start, end).into_iter();
         let original = resends.find_map(|resend| {
+            // Only the arrival of later data shows a resend to be lost in its turn.
+            let context =
+                Context { is_asked_for: is_sacked_beyond(resend.highest_sent), ..context };
             self.copies.repeats(segment, &mut resend.sent, &context).then_some(resend)
         });
         if let Some(resend) = original {
@@ -275,7 +278,7 @@ impl Direction {
             self.recovery.resent(segment, start, &self.gauge, rtt_ns.min(i64::MAX / 2));
             episode = self.recovery.episode();
         }
-        let resend = Resend::new(Sent::of(segment, end, true), cause, episode);
+        let resend = Resend::new(Sent::of(segment, end, true), cause, episode, self.gauge.sent);
         self.resends.add(segment.number, resend, self.gauge.acked, rtt_ns);
         is_resent
     }

@@ -26,6 +26,8 @@ pub struct Resend {
     pub cause: Cause,
     /// The index of its loss episode.
     pub episode: Option<usize>,
+    /// How far the sender had got by then.
+    pub highest_sent: i64,
     /// Of each of its segments, if it was also captured in those; otherwise its whole length.
     piece_bytes: i64,
     /// How much of it DSACKs have reported, and up to where.
@@ -36,10 +38,19 @@ pub struct Resend {
 }
 
 impl Resend {
-    pub fn new(sent: Sent, cause: Cause, episode: Option<usize>) -> Self {
+    pub fn new(sent: Sent, cause: Cause, episode: Option<usize>, highest_sent: i64) -> Self {
         let (piece_bytes, reported_to) = (sent.length.into(), sent.start());
         let (needless_bytes, reported_by) = (0, None);
-        Self { sent, cause, episode, piece_bytes, needless_bytes, reported_to, reported_by }
+        Self {
+            sent,
+            cause,
+            episode,
+            highest_sent,
+            piece_bytes,
+            needless_bytes,
+            reported_to,
+            reported_by,
+        }
     }
 
     /// Notes that it went out in pieces of this size. Returns how many more packets that makes.
