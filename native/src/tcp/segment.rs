@@ -2,7 +2,8 @@
 
 use crate::ip::{Address, Packet};
 use crate::skip::Skip;
-use crate::{be16, be32, bytes};
+use crate::tunnel::Place;
+use crate::{be16, be32};
 
 const FIXED_BYTES: usize = 20;
 const END: u8 = 0;
@@ -21,6 +22,7 @@ pub struct Segment {
     pub number: u64,
     /// Its source, then its destination.
     pub ends: [End; 2],
+    pub place: Place,
     pub seq: u32,
     pub ack: u32,
     pub flags: u8,
@@ -40,24 +42,32 @@ pub struct Segment {
 }
 
 impl Segment {
-    #[inline]
-    pub fn parse(packet: &Packet, time: i64, number: u64) -> Result<Self, Skip> {
+    /// Adds it to the batch, and fills it in there: moving it just after is slow.
+    #[inline(always)]
+    pub fn parse_into(
+        batch: &mut Vec<Self>,
+        packet: &Packet,
+        time: i64,
+        number: u64,
+        place: Place,
+    ) -> Result<(), Skip> {
         if (packet.payload_bytes as usize) < FIXED_BYTES {
             return Err(Skip::Malformed);
         }
-        let head: [u8; 16] = bytes(packet.payload, 0)?;
+        let head: &[u8; 16] = packet.payload.first_chunk().ok_or(Skip::CutShort)?;
         let header_bytes = usize::from(head[12] >> 4) * 4;
         if header_bytes < FIXED_BYTES || header_bytes > packet.payload_bytes as usize {
             return Err(Skip::Malformed);
         }
-        let mut segment = Self {
+        batch.push(Self {
             time,
             number,
-            ends: [(packet.source, be16(&head, 0)?), (packet.destination, be16(&head, 2)?)],
-            seq: be32(&head, 4)?,
-            ack: be32(&head, 8)?,
+            place,
+            ends: [(packet.source, be16(head, 0)?), (packet.destination, be16(head, 2)?)],
+            seq: be32(head, 4)?,
+            ack: be32(head, 8)?,
             flags: head[13],
-            window: be16(&head, 14)?,
+            window: be16(head, 14)?,
             length: i64::from(packet.payload_bytes) - header_bytes as i64,
             ip_id: packet.id,
             hop_limit: packet.hop_limit,
@@ -65,13 +75,15 @@ impl Segment {
             options_cut: packet.payload.len() < header_bytes && header_bytes > FIXED_BYTES,
             option_bytes: (header_bytes - FIXED_BYTES) as i64,
             ..Self::default()
-        };
+        });
         let captured = header_bytes.min(packet.payload.len());
-        segment.read_options(packet.payload.get(FIXED_BYTES..captured).unwrap_or(&[]));
-        Ok(segment)
+        if let Some(segment) = batch.last_mut() {
+            segment.read_options(packet.payload.get(FIXED_BYTES..captured).unwrap_or(&[]));
+        }
+        Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_options(&mut self, mut options: &[u8]) {
         loop {
             let (kind, length) = match *options {
@@ -107,6 +119,17 @@ impl Segment {
 
     pub fn sack_blocks(&self) -> &[(u32, u32)] {
         &self.sack[..self.sack_count.into()]
+    }
+
+    /// What arrived twice: a first block below the ACK or inside the second block (RFC 2883).
+    #[inline]
+    pub fn dsack(&self) -> Option<(u32, u32)> {
+        let is_at_most = |a: u32, b: u32| b.wrapping_sub(a) as i32 >= 0;
+        let (&(left, right), others) = self.sack_blocks().split_first()?;
+        let is_inside =
+            |&(low, high): &(u32, u32)| is_at_most(low, left) && is_at_most(right, high);
+        (is_at_most(right, self.ack) || others.first().is_some_and(is_inside))
+            .then_some((left, right))
     }
 
     /// Longer options than timestamps on an ACK are SACK blocks.
