@@ -5,6 +5,8 @@ from pathlib import Path
 from labctl.plan.plan import make_plan
 from labctl.spec.experiment import load_experiment
 from labctl.spec.inventory import load_inventory
+from labctl.store.run_folder import RunFolder
+from labctl.store.seal import seal
 from labctl.testbed.virtual.lab import review
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -48,6 +50,13 @@ def sets(*assignments):
 def rows(path):
     with Path(path).open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def reseal(run):
+    """Make edited files pass for those that the trials were stored with."""
+    stored = RunFolder.open(Path(run))
+    for trial in stored.trials():
+        seal(trial, stored.record.identity)
 
 
 def eventually(condition, seconds=60):

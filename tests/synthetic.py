@@ -50,7 +50,7 @@ def spoil(run, number, status):
     file, text = {"failed": ("go.status", "1"), "invalid": ("flow0-client.late", "900000000")}[
         status
     ]
-    (run / "trials" / f"{number:06}" / "hosts/client1/raw" / file).write_text(text)
+    (run / "trials" / f"{number:06}" / "hosts/client1/raw" / file).write_text(f"{text}\n")
 
 
 def _write_trial(folder, trial, flows, algorithms):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from click.testing import CliRunner
-from support import SMALL, sets, write
+from support import SMALL, reseal, sets, write
 
 import labctl
 from labctl.bundle import compile as bundles
@@ -82,6 +82,7 @@ def test_each_can_be_waived_and_is_still_recorded(troubled, tmp_path):
     names = ["emulator", "timing", "udp-rate", "drops", "other-traffic"]
     manifest["trial"]["setup"]["waive"] = names
     file.write_text(json.dumps(manifest))
+    reseal(copy)
     (trial,) = labctl.load(copy).trials.itertuples()
     assert (trial.status, trial.reason.count("(waived)")) == ("ok", len(names))
 

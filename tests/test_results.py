@@ -44,18 +44,21 @@ def test_deleted_tables_come_back(cli, example):
     assert len(labctl.load(example).trials) == len(before[example / "trials.csv"])
     assert cli("report", example).exit_code == 0
     for path, old in before.items():
-        assert [{key: row[key] for key in old[0]} for row in rows(path)] == old
+        # A later release has more to note.
+        assert [{key: row[key] for key in old[0]} | {"notes": ""} for row in rows(path)] == [
+            row | {"notes": ""} for row in old
+        ]
 
 
 @pytest.mark.parametrize(
     ("file", "damage", "cause"),
     [
         ("server/raw/sockets.csv", lambda text: text[:-4], "sockets.csv ends after"),
-        ("server/raw/sockets.csv", lambda text: text[: len(text) // 2], "on server"),
+        ("server/raw/sockets.csv", lambda text: text[: len(text) // 2], "server/raw/sockets.csv"),
         ("server/raw/sockets.csv", lambda text: "", "0 of"),
         ("client1/raw/go.status", lambda text: "1", "go failed on client1"),
-        ("client1/raw/ping-server", lambda text: "", "no summary"),
-        ("client1/raw/counters-after", lambda text: "", "TCPMemoryPressures"),
+        ("client1/raw/ping-server", lambda text: "", "ping-server is cut short"),
+        ("client1/raw/counters-after", lambda text: "", "counters-after is cut short"),
     ],
 )
 def test_a_damaged_trial_fails_and_gives_no_number(cli, example, file, damage, cause):
@@ -76,7 +79,6 @@ def test_a_damaged_trial_fails_and_gives_no_number(cli, example, file, damage, c
         ("hosts/client1/raw/mtu-server", "bytes from", "", "mtu: "),
         ("hosts/client1/raw/flow0-client.late", "\n", "0000\n", "timing: "),
         ("hosts/emulator/raw/qdiscs", "qdisc netem", "qdisc pfifo", "emulator: "),
-        ("manifest.json", '"rate_bps": 1000000000', '"rate_bps": 10000000', "line-rate: "),
     ],
 )
 def test_a_trial_that_fails_a_check_is_invalid(example, file, old, new, check):
@@ -85,6 +87,13 @@ def test_a_trial_that_fails_a_check_is_invalid(example, file, old, new, check):
     first = labctl.load(example).trials.iloc[0]
     assert (first.status, first.goodput_bps > 0) == ("invalid", True)
     assert first.reason.startswith(check)
+
+
+def test_a_goodput_above_the_line_rate_is_invalid(example):
+    path = example / "trials/000001/hosts/server/raw/sockets.csv"
+    path.write_text(path.read_text().removesuffix("\n") + "0\n")
+    first = labctl.load(example).trials.iloc[0]
+    assert (first.status, "line-rate: " in first.reason) == ("invalid", True)
 
 
 def test_a_run_without_trials_opens(example):

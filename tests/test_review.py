@@ -185,6 +185,7 @@ def test_the_response_table_gives_scalables_a_and_b(example):
     for frame in frames:
         end = "dport" if frame["TCP"].sport == 40000 else "sport"
         setattr(frame["TCP"], end, 5601)
+    (example / "experiment.yaml").unlink()  # which the edited manifests would contradict
     for number, parameters in ((2, {"a": "0.02", "b": "1/4"}), (3, None)):
         trial = example / f"trials/{number:06}"
         manifest = json.loads((trial / "manifest.json").read_text())

@@ -39,6 +39,37 @@ def test_include_adds_cells_once_and_spans_the_axes_that_it_leaves_out():
     assert plan_of(PAIRS, *overrides).experiment.axes["x"][-1].label == "cubic"
 
 
+NARROWABLE = """\
+duration: 2s
+matrix: {rtt: [10ms, 20ms, 30ms], n: [1, 2]}
+exclude: [{rtt: [0.02s, 30ms], n: 2}]
+path: {rate: 20Mbit, rtt: $rtt}
+flows: [{from: client, to: server, streams: $n}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("override", "kept"),
+    [
+        ("matrix.rtt=[10ms]", ["10ms 1", "10ms 2"]),
+        ("matrix.rtt=[30ms, 40ms]", ["30ms 1", "40ms 1", "40ms 2"]),
+        ("matrix.n=1", ["10ms 1", "20ms 1", "30ms 1"]),
+        ("matrix={rtt: [20ms], n: [2, 3]}", ["20ms 3"]),
+    ],
+)
+def test_set_may_narrow_an_axis_that_exclude_names(override, kept):
+    plan = plan_of(NARROWABLE, override)
+    for each in (plan, plan_of(plan.experiment.as_yaml(1))):
+        assert [" ".join(cell.labels.values()) for cell in each.cells] == kept
+
+
+@pytest.mark.parametrize("slip", [("0.02s", "2ms"), ("n: 2}", "n: 22}"), ("n: 2}", "m: 2}")])
+@pytest.mark.parametrize("override", ["matrix.rtt=[10ms]", "matrix.n=[1]"])
+def test_a_slip_in_exclude_is_refused_however_the_axes_are_narrowed(slip, override):
+    with pytest.raises(InputError, match=r"has no value|not an axis"):
+        plan_of(NARROWABLE.replace(*slip), override)
+
+
 def test_include_wins_over_exclude():
     kept = cells("exclude={rtt: [10ms, 30ms]}", "include={x: bic, y: bic, rtt: 5ms}")
     assert kept == ["bic bic 5ms"]

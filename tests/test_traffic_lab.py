@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from support import SMALL, sets, write
+from support import SMALL, reseal, sets, write
 
 import labctl
 from labctl.cli.main import main
@@ -100,6 +100,7 @@ def test_a_trial_that_did_not_go_as_asked_is_not_ok(request, results, file, old,
     shutil.rmtree("copy/.cache", ignore_errors=True)
     path = Path(copy) / "trials/000001/hosts" / file
     path.write_text(path.read_text().replace(old, new))
+    reseal(copy)
     (trial,) = labctl.load(copy).trials.itertuples()
     assert (trial.status != "ok", reason in trial.reason) == (True, True), trial.reason
 

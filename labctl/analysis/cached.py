@@ -28,7 +28,9 @@ class Analysis:
         result, rows = analyse(folder)
         names = dict.fromkeys(name for row in rows for name in row)
         columns = {name: [row.get(name) for row in rows] for name in names}
-        dynamics = measure_dynamics(folder, result, columns)
+        dynamics: Dynamics = {"trial": {}, "flows": [{} for _ in result.flow_rows]}
+        if result.has_manifest:
+            dynamics = measure_dynamics(folder, result, columns)
         return cls(result, dynamics, json.dumps(columns, separators=(",", ":")).encode())
 
     @classmethod

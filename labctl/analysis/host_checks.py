@@ -70,6 +70,16 @@ def other_traffic(trial: Measurement) -> Iterator[str]:
             yield from _foreign(trial, path.host, path.receiver_ports, on_path, outgoing=True)
 
 
+def unmade(trial: Measurement) -> Iterator[str]:
+    """The checks that need files which the trial's labctl did not record yet."""
+    if not trial.usage:
+        yield from ("drops", "nic", "cpu", "other-traffic")
+    if not trial.usage or not any(trial.queue_drops.values()):
+        yield "emulator (in part)"
+    if not trial.usage and trial.clock_errors_s:
+        yield "timing (in part)"
+
+
 def _foreign(
     trial: Measurement, host: str, names: list[str], flows: list[FlowFigures], outgoing: bool
 ) -> Iterator[str]:

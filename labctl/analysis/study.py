@@ -74,9 +74,10 @@ class Cell:
 
     @cached_property
     def manifest(self) -> Manifest | None:
-        """Of its first trial; an imported one has none."""
-        folder = self.trials[0].folder
-        return None if is_imported(folder) else folder.read_manifest()
+        """Of its first trial that has a sound one; an imported one has none."""
+        sound = (t.folder for t in self.trials if t.run.trials[t.number].result.has_manifest)
+        folder = next(sound, None)
+        return None if folder is None or is_imported(folder) else folder.read_manifest()
 
     @cached_property
     def own_flows(self) -> list[Record]:

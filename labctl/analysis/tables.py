@@ -3,19 +3,23 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from labctl.analysis import imported
+from labctl.analysis import damage, host_checks, imported, unsealed
 from labctl.analysis.checks import faults
 from labctl.analysis.flow import Interval
 from labctl.analysis.flow_row import FLOW_COLUMNS as FLOW_COLUMNS
 from labctl.analysis.flow_row import flow_row
-from labctl.analysis.measurement import Measurement, measure
+from labctl.analysis.measurement import Measurement
 from labctl.analysis.notes import notes
+from labctl.analysis.place import Place, RunAccount, account_of
+from labctl.analysis.reading import MISREADINGS, NO_SENSE, try_to_measure
+from labctl.analysis.trial_result import NOT_CHECKED
 from labctl.analysis.trial_result import TrialResult as TrialResult
 from labctl.errors import InputError
 from labctl.instruments.host import kernel_release
 from labctl.spec.matrix import FIXED_COLUMNS
 from labctl.store.csv_table import CsvTable, Row
 from labctl.store.run_folder import RunFolder, RunRecord
+from labctl.store.seal import Seal
 from labctl.store.trial_folder import Manifest, TrialFolder
 
 INTERVAL_COLUMNS = ("trial", "flow", *Interval._fields)
@@ -28,44 +32,30 @@ def trial_columns(record: RunRecord) -> list[str]:
 
 def analyse(folder: TrialFolder) -> tuple[TrialResult, list[Row]]:
     """A trial's result, and its rows of intervals, which are many."""
-    if imported.is_imported(folder):
-        return imported.analyse(folder)
+    run = account_of(folder)
     try:
-        manifest = folder.read_manifest()
-    except (OSError, ValueError):
-        raise InputError(
-            f"{folder.path / 'manifest.json'} is damaged; restore it, or move that trial away"
-        ) from None
-    trial = manifest.trial
-    measured, status, reason = _judge(folder, manifest)
-    goodput_bps = round(measured.goodput_bps) if measured else None
-    received_bytes = measured.received_bytes if measured else None
-    row: Row = {
-        "trial": trial.number,
-        "repetition": trial.repetition,
-        **trial.values,
-        "testbed": manifest.testbed,
-        "kernel": _kernels(folder, manifest),
-        "status": status,
-        "reason": reason,
-        "goodput_bps": goodput_bps,
-        "received_bytes": received_bytes,
-        "retransmissions": measured.retransmissions if measured else None,
-        "capture_drops": measured.capture_drops if measured else None,
-        "seed": trial.seed,
-        "notes": " | ".join(notes(manifest, measured)),
-    }
-    flow_rows = [flow_row(trial, flow, measured) for flow in trial.setup.flows]
-    intervals: list[Row] = [
-        {"trial": trial.number, "flow": each.flow.index, **interval._asdict()}
-        for each in (measured.flows if measured else [])
-        for interval in each.intervals
-    ]
-    result = TrialResult(
-        *(trial.number, trial.cell, trial.labels, status, reason),
-        *(goodput_bps, received_bytes, row, flow_rows),
-    )
-    return result, intervals
+        seal = damage.read_seal(folder)
+        if imported.is_imported(folder) or (run and run.record.testbed == imported.TESTBED):
+            return _analyse_imported(folder, seal, run)
+        manifest = damage.trusted_manifest(folder, seal, run)
+    except damage.DamageError as error:
+        if run is None or folder.number is None:
+            raise InputError(f"{folder.path}: {error}") from None
+        return _spoiled(run.place(folder.number), run.record.testbed, [str(error)]), []
+    measured = _measure_whole(folder, manifest, seal)
+    if isinstance(measured, str):
+        return _rows(folder, manifest, None, measured, [])
+    remarks = [] if seal else list(unsealed.doubts(folder, measured))
+    unmade = list(host_checks.unmade(measured))
+    if run and not seal and run.plan(manifest) is None:
+        unmade.append("the manifest's setup")
+    if unmade:
+        remarks.append(f"{NOT_CHECKED}{', '.join(unmade)}")
+    try:
+        return _rows(folder, manifest, measured, None, remarks)
+    except MISREADINGS:
+        unfit = f"the files in hosts/ do not fit {damage.MANIFEST}, or one another"
+        return _rows(folder, manifest, None, damage.reason([unfit]), [])
 
 
 class DerivedTables:
@@ -85,21 +75,101 @@ class DerivedTables:
         self._trials.replace(result.row for result in in_order)
 
 
-def _judge(folder: TrialFolder, manifest: Manifest) -> tuple[Measurement | None, str, str]:
-    try:
-        measured = measure(folder, manifest)
-    except OSError as error:
-        file = str(error.filename).removeprefix(f"{folder.path}/")
-        return None, "failed", f"cannot read {file}: {error.strerror}"
-    except KeyError as error:
-        return None, "failed", f"a raw file lacks {error}"
-    except ValueError as error:
-        return None, "failed", str(error)
-    found, waived = faults(measured), manifest.trial.setup.waive
+def _analyse_imported(
+    folder: TrialFolder, seal: Seal | None, run: RunAccount | None
+) -> tuple[TrialResult, list[Row]]:
+    source = damage.trusted_source(folder, seal, run)
+    if seal and (found := list(seal.faults(folder))):
+        place = Place(
+            source.trial, source.cell, source.repetition, source.labels, {**source.labels}
+        )
+        return _spoiled(place, imported.TESTBED, found), []
+    return imported.analyse(folder)
+
+
+def _measure_whole(folder: TrialFolder, manifest: Manifest, seal: Seal | None) -> Measurement | str:
+    """The measurement, if all its files are whole; or else why there is none."""
+    if fault := damage.outcome_fault(folder, seal):
+        return damage.reason([fault])
+    if seal:
+        found = list(seal.faults(folder))
+        return damage.reason(found) if found else try_to_measure(folder, manifest)
+    measured = try_to_measure(folder, manifest)
+    if not isinstance(measured, str):
+        found = unsealed.faults(folder, manifest, measured)
+        return damage.reason(found) if found else measured
+    # Without checksums, a tool that died looks like a file that was cut: say both.
+    found = unsealed.faults(folder, manifest, None)
+    if found and measured.startswith(NO_SENSE):
+        return damage.reason(found)
+    return "; ".join(dict.fromkeys([measured, *found]))
+
+
+def _spoiled(place: Place, testbed: str, found: list[str]) -> TrialResult:
+    """For a trial of which nothing is known but its place."""
+    number, reason = place.number, damage.reason(found)
+    row: Row = {
+        **dict.fromkeys(FIXED_COLUMNS),
+        "trial": number,
+        "repetition": place.repetition,
+        **place.values,
+        "testbed": testbed,
+        "kernel": "",
+        "notes": "",
+        "status": "failed",
+        "reason": reason,
+    }
+    return TrialResult(
+        *(number, place.cell, place.labels, "failed", reason, None, None, row, []),
+        has_manifest=False,
+    )
+
+
+def _rows(
+    folder: TrialFolder,
+    manifest: Manifest,
+    measured: Measurement | None,
+    failure: str | None,
+    remarks: list[str],
+) -> tuple[TrialResult, list[Row]]:
+    trial = manifest.trial
+    status, reason = _judge(measured) if measured else ("failed", failure or "")
+    goodput_bps = round(measured.goodput_bps) if measured else None
+    received_bytes = measured.received_bytes if measured else None
+    row: Row = {
+        "trial": trial.number,
+        "repetition": trial.repetition,
+        **trial.values,
+        "testbed": manifest.testbed,
+        "kernel": _kernels(folder, manifest),
+        "status": status,
+        "reason": reason,
+        "goodput_bps": goodput_bps,
+        "received_bytes": received_bytes,
+        "retransmissions": measured.retransmissions if measured else None,
+        "capture_drops": measured.capture_drops if measured else None,
+        "seed": trial.seed,
+        "notes": " | ".join([*notes(manifest, measured), *remarks]),
+    }
+    flow_rows = [flow_row(trial, flow, measured) for flow in trial.setup.flows]
+    intervals: list[Row] = [
+        {"trial": trial.number, "flow": each.flow.index, **interval._asdict()}
+        for each in (measured.flows if measured else [])
+        for interval in each.intervals
+    ]
+    result = TrialResult(
+        *(trial.number, trial.cell, trial.labels, status, reason),
+        *(goodput_bps, received_bytes, row, flow_rows),
+    )
+    return result, intervals
+
+
+def _judge(measured: Measurement) -> tuple[str, str]:
+    found, waived = faults(measured), measured.manifest.trial.setup.waive
     reason = " | ".join(
         f"{name}{' (waived)' * (name in waived)}: {text}" for name, text in found.items()
     )
-    return measured, "invalid" if found.keys() - waived else "ok", reason
+    return "invalid" if found.keys() - waived else "ok", reason
 
 
 def _kernels(folder: TrialFolder, manifest: Manifest) -> str:

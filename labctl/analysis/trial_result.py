@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from labctl.store.csv_table import Row
 
+NOT_CHECKED = "not checked: "
+"""Begins the note that lists the checks which could not be made."""
+
 
 @dataclass(frozen=True)
 class TrialResult:
@@ -16,3 +19,5 @@ class TrialResult:
     received_bytes: int | None
     row: Row
     flow_rows: list[Row]
+    has_manifest: bool = True
+    """False if its manifest is damaged or contradicts the run, so that nothing may read it."""

@@ -117,7 +117,9 @@ def _write(table: "pd.DataFrame", path: Path) -> None:
     import pyarrow as pa
     from pyarrow import csv, parquet
 
+    from labctl.store.durable import replacing
+
     whole = [name for name in table.columns if "_byte" in name and "average" not in name]
     arrow = pa.Table.from_pandas(table.astype(dict.fromkeys(whole, "Int64")), preserve_index=False)
-    with path.open("wb") as file:
+    with replacing(path) as partial, partial.open("wb") as file:
         (csv.write_csv if path.suffix.lower() == ".csv" else parquet.write_table)(arrow, file)

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -19,6 +20,7 @@ def command(folder: Path) -> None:
     """Start a lab folder, with a commented experiment and inventory."""
     from labctl.spec import inventory
     from labctl.spec.schema import experiment_schema
+    from labctl.store.durable import replacing
 
     example = inventory.VIRTUAL.with_name("dell-netem.yaml")
     files = {
@@ -29,12 +31,14 @@ def command(folder: Path) -> None:
     }
     if existing := [str(path) for path in files if os.path.lexists(path)]:
         raise InputError(f"this would overwrite {', '.join(existing)}; name another folder")
-    for path, text in files.items():
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot make {path.parent}: {error.strerror}") from None
-        path.write_text(text)
+    with ExitStack() as all_or_none:
+        for path, text in files.items():
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(f"cannot make {path.parent}: {error.strerror}") from None
+            all_or_none.enter_context(replacing(path)).write_text(text)
+    for path in files:
         say(f"Wrote {path}")
     enter = "" if folder == Path() else f"cd {shlex.quote(str(folder))} && "
     say(f"Next: {enter}labctl run {_FIRST_EXPERIMENT.name}")

@@ -1,5 +1,6 @@
 """The `labctl` command. Each subcommand imports its work when it runs, so that help is quick."""
 
+import errno
 import importlib
 import pkgutil
 import signal
@@ -8,7 +9,7 @@ from typing import Any
 import click
 
 from labctl import __version__, cli
-from labctl.cli.output import warn
+from labctl.cli.output import LOST_OUTPUT, warn
 from labctl.errors import LabctlError
 
 
@@ -22,8 +23,20 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            warn(f"Error: {error.strerror}{f': {error.filename}' if error.filename else ''}")
+            place = error.filename or _full_folder(error)
+            warn(f"Error: {error.strerror}{f': {place}' if place else ''}")
             ctx.exit(1)
+        finally:
+            if cause := ctx.meta.get(LOST_OUTPUT):
+                warn(f"Error: {cause}: standard output")
+                ctx.exit(1)
+
+
+def _full_folder(error: OSError) -> str | None:
+    """A scratch file that finds no room does not say where it was."""
+    from labctl.runner.disk import full_folders
+
+    return " or ".join(map(str, full_folders())) if error.errno == errno.ENOSPC else None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,5 +1,6 @@
 """labctl restore"""
 
+import time
 from typing import TYPE_CHECKING
 
 import click
@@ -19,7 +20,7 @@ def command(inventory_name: str | None, force: bool) -> None:
     """Put back what an interrupted run changed, and free the hosts."""
     from labctl.spec.inventory import load_inventory
     from labctl.testbed.ssh.fleet import fleet, lab_hosts
-    from labctl.testbed.ssh.lease import Lease
+    from labctl.testbed.ssh.lease import NOTICED_WITHIN_S, Lease
     from labctl.testbed.ssh.remote import on_each
 
     inventory = load_inventory(inventory_name)
@@ -32,8 +33,11 @@ def command(inventory_name: str | None, force: bool) -> None:
         # Each by itself, so that one lost host does not keep the others changed.
         try:
             remote.log_in()
-            with Lease([remote], "restore").held(force) as undone:
+            lease = Lease([remote], "restore")
+            with lease.held(force) as undone:
                 steps = undone[remote.name].splitlines()
+                if lease.ended_a_run:  # the host is not free until any play of that run has stopped
+                    time.sleep(NOTICED_WITHIN_S)
         except LabctlError as error:
             return False, str(error)
         return True, "\n  ".join(

@@ -41,7 +41,7 @@ def versions(programs: Iterable[str]) -> list[str]:
 
 
 def kernel_release(raw: Path) -> str:
-    return (raw / "kernel").read_text().partition("\n")[0]
+    return (raw / "kernel").read_text(errors="replace").partition("\n")[0]
 
 
 def link_dropped(raw: Path) -> bool:

@@ -1,6 +1,7 @@
 """A header-only capture at a sender."""
 
 import re
+import struct
 from pathlib import Path
 
 from labctl.emulators.shell import command
@@ -11,6 +12,7 @@ _SNAP_BYTES = 96  # Ethernet, IPv4 and the longest TCP header, with its SACK blo
 _LONG_SNAP_BYTES = 128  # with IPv6, or the header of a capture on all interfaces
 _SCTP_SNAP_BYTES = 256  # 40 gap blocks or more
 _BUFFER_KIB = 32768
+_FILE_HEADER_BYTES, _PACKET_HEADER_BYTES = 24, 16
 
 
 def capturing_hosts(setup: Setup) -> list[str]:
@@ -44,5 +46,21 @@ def dropped_packets(raw: Path) -> int:
     said = (raw / f"{OUTPUT}.err").read_text(errors="replace")
     count = re.search(r"^([0-9]+) packets? dropped by kernel", said, re.M)
     if count is None:
-        raise ValueError(f"tcpdump did not finish: {said.strip().splitlines()[-1:]}")
+        file = f"hosts/{raw.parent.name}/raw/{OUTPUT}.err"
+        last = said.strip().rpartition("\n")[2]
+        raise ValueError(f"tcpdump did not finish, or {file} is cut short: it ends with '{last}'")
     return int(count[1])
+
+
+def lacks_packets(raw: Path) -> bool:
+    """Whether the capture holds fewer whole packets than tcpdump said that it wrote."""
+    said = (raw / f"{OUTPUT}.err").read_text(errors="replace")
+    count = re.search(r"^([0-9]+) packets? captured", said, re.M)
+    with (raw / OUTPUT).open("rb") as file:
+        heading = file.read(_FILE_HEADER_BYTES)
+        length = struct.Struct(">8xI4x" if heading.startswith(b"\xa1\xb2") else "<8xI4x")
+        for _ in range(int(count[1]) if count else 0):
+            if len(header := file.read(_PACKET_HEADER_BYTES)) < _PACKET_HEADER_BYTES:
+                return True
+            file.seek(length.unpack(header)[0], 1)
+        return len(heading) < _FILE_HEADER_BYTES or file.tell() > (raw / OUTPUT).stat().st_size

@@ -16,6 +16,7 @@ from labctl.provision.builds import kernel_cache, read_build_log
 from labctl.spec.ansible import run_playbook
 from labctl.spec.inventory import VIRTUAL
 from labctl.spec.recipe import Patch, Recipe, Source, read_recipe, shipped_recipes
+from labctl.store.durable import write_atomically
 
 BUILD_NOTICE = "Building the virtual lab's kernel, once: about 5 minutes on 2 cores."
 _EXPECTED_OBJECTS = 710
@@ -97,7 +98,7 @@ class KernelRequest:
             except LabctlError as error:
                 raise LabctlError(f"the kernel was not built. {error}") from None
             key = (workspace / "result").read_text().strip()
-        memo.write_text(key)
+        write_atomically(memo, key)
         progress("built", 1)
         return kernel_cache() / key / "linux"
 

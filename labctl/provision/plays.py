@@ -9,6 +9,7 @@ from typing import Protocol
 from labctl.provision.builds import kernel_cache, read_build_log
 from labctl.spec.ansible import Transcript, try_playbook
 from labctl.spec.inventory import Inventory
+from labctl.testbed.ssh import lease
 
 # A build's size is not known beforehand; the bar is half full after this many files.
 _HALF_WAY_FILES = 2000
@@ -40,9 +41,10 @@ class Plays:
                     self.reporter.say(f"{host}: {'would change: ' * self.dry_run}{change}")
             told = len(notes)
 
-        with tempfile.TemporaryDirectory(prefix="labctl-") as scratch:
+        with tempfile.TemporaryDirectory(prefix="labctl-") as scratch, lease.watching() as check:
 
             def watch(transcript: Transcript) -> None:
+                check()  # an error here ends Ansible
                 tell(transcript)
                 self.reporter.show(*_progress(transcript, Path(scratch)))
 
@@ -57,6 +59,7 @@ class Plays:
             transcript = try_playbook(
                 playbook, self.inventory.path, {**ours, **variables}, watch, options
             )
+            check()
         tell(transcript)
         return transcript
 

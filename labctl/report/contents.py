@@ -78,8 +78,9 @@ def _published(results: Results, study: Study) -> Section:
 
 
 def validity_section(study: Study) -> Section:
-    section = Section.of("Validity", validity.problems(study))
-    if not section.parts:
+    problems = validity.problems(study)
+    section = Section.of("Validity", problems, validity.unmade_checks(study))
+    if not problems:
         trials = count(len(study.trials), "trial")
         section.remarks.append(f"Of {trials}, none failed and none failed a check.")
     if attempts := sum(len(run.folder.attempts()) for run in study.runs.values()):

@@ -18,7 +18,7 @@ from labctl.report.notebook import notebook
 from labctl.report.rendering import files_of
 from labctl.report.sheet import Sheet
 from labctl.report.wording import count
-from labctl.store.durable import write_atomically
+from labctl.store.durable import NO_ROOM, write_atomically, write_file
 from labctl.store.run_folder import RunFolder
 
 PAGE, NOTEBOOK, EXPORTS = "report.html", "review.ipynb", "exports"
@@ -62,7 +62,7 @@ class _Exports:
             if path.name in earlier and path.name not in self.files:
                 path.unlink()
         for name, content in {_WRITTEN: "\n".join(self.files).encode(), **self.files}.items():
-            _replace(folder / name, content)
+            write_file(folder / name, content)
 
 
 def write_review(run: RunFolder) -> None:
@@ -77,12 +77,13 @@ def write_review_of(run: Run) -> None:
         with FileLock(path / EXPORTS / ".lock"):
             page, exports = _page(Results.of([run]))
             exports.write(path / EXPORTS)
-            _replace(path / PAGE, page.encode())
+            write_file(path / PAGE, page.encode())
             if not (path / NOTEBOOK).exists():
                 write_atomically(path / NOTEBOOK, notebook(run.folder.record.title))
     except OSError as error:
+        cure = "make room" if error.errno in NO_ROOM else "run labctl report on a copy"
         raise LabctlError(
-            f"cannot write the report in {path}: {error.strerror}; run labctl report on a copy"
+            f"cannot write the report: {error.filename or path}: {error.strerror}; {cure}"
         ) from None
 
 
@@ -114,10 +115,3 @@ def _page(results: Results) -> tuple[str, _Exports]:
         most_rows=_MOST_ROWS,
     )
     return page, exports
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """Unlike `write_atomically`, it waits for no disk: the next report writes these again."""
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)

@@ -1,5 +1,6 @@
 """The one look of every figure, and its files."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from cycler import cycler
 from matplotlib.figure import Figure
 
 from labctl.errors import InputError
+from labctl.store.durable import write_file
 
 # Okabe and Ito's palette, which readers with any colour blindness can tell apart.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -49,5 +51,7 @@ def require_format(path: Path) -> None:
 
 def save(figure: Figure, path: Path) -> None:
     require_format(path)
+    drawn = io.BytesIO()
     with styled():
-        figure.savefig(path)
+        figure.savefig(drawn, format=path.suffix[1:].lower())
+    write_file(path, drawn.getvalue())

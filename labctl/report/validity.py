@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from labctl.analysis.study import Study
+from labctl.analysis.study import Observation, Study
+from labctl.analysis.trial_result import NOT_CHECKED
 from labctl.report.sheet import Amount, Entry, Sheet
 from labctl.report.wording import count, listed, setting, span
 
@@ -49,7 +50,10 @@ def warnings(study: Study) -> list[str]:
         found.append(
             f"Waived checks: {listed(waived)}. {effect if used else 'No valid trial failed one.'}"
         )
-    notes = Counter(t.row["notes"] for t in study.trials if isinstance(t.row.get("notes"), str))
+    notes = Counter(
+        " | ".join(note for note in _notes(trial) if not note.startswith(NOT_CHECKED))
+        for trial in study.trials
+    )
     del notes[""]
     found += [f"In {count(n, 'trial')}: {note}." for note, n in notes.most_common(_MOST_NOTES)]
     if len(notes) > _MOST_NOTES:
@@ -74,6 +78,10 @@ def limits(study: Study) -> list[str]:
             found.append(
                 f"One valid trial allows no conclusion; that is so in {count(single, _CELL)}."
             )
+    found += [
+        f"Not checked in {count(len(trials), 'trial')}: {checks}."
+        for checks, trials in _unchecked(study).items()
+    ]
     testbeds = dict.fromkeys(record.testbed for record in study.records)
     return found + [_TESTBED_LIMITS[name] for name in testbeds if name in _TESTBED_LIMITS]
 
@@ -86,14 +94,45 @@ def problems(study: Study) -> Sheet | None:
                 alike[cell, trial.row["status"], reason].append(str(trial.number))
     rows: list[list[Entry]] = []
     for (cell, status, reason), numbers in alike.items():
-        named = ", ".join(
-            numbers[:_MOST_TRIALS_NAMED] + ["..."] * (len(numbers) > _MOST_TRIALS_NAMED)
-        )
         labels = (cell.labels[axis] for axis in study.varying)
-        rows.append([*labels, status, Amount(len(numbers)), named, reason])
+        rows.append([*labels, status, Amount(len(numbers)), _some(numbers), reason])
     header = [*study.varying, "Status", "Count", "Trials", "Cause and cure"]
     note = (
         "failed: no figure. invalid: measured, but left out. ok: counted, as its check is waived."
     )
     title = "Trials that failed, or failed a check"
     return Sheet("problems", title, study.testbed, header, rows, note) if rows else None
+
+
+def unmade_checks(study: Study) -> Sheet | None:
+    rows: list[list[Entry]] = [
+        [checks, Amount(len(trials)), _some([str(number) for number in sorted(trials)])]
+        for checks, trials in _unchecked(study).items()
+    ]
+    header = ["Not checked", "Count", "Trials"]
+    note = (
+        "These were neither passed nor failed, and leave a trial's status as it is. The labctl "
+        "that stored these trials did not record what they need."
+    )
+    title = "Checks that could not be made"
+    return Sheet("unchecked", title, study.testbed, header, rows, note) if rows else None
+
+
+def _unchecked(study: Study) -> dict[str, list[int]]:
+    """Trials, by the checks that could not be made of them."""
+    found = defaultdict(list)
+    for trial in study.trials:
+        for note in _notes(trial):
+            if note.startswith(NOT_CHECKED):
+                found[note.removeprefix(NOT_CHECKED)].append(trial.number)
+    return found
+
+
+def _notes(trial: Observation) -> list[str]:
+    notes = trial.row.get("notes")
+    return notes.split(" | ") if isinstance(notes, str) else []
+
+
+def _some(numbers: list[str]) -> str:
+    more = ["..."] if len(numbers) > _MOST_TRIALS_NAMED else []
+    return ", ".join([*numbers[:_MOST_TRIALS_NAMED], *more])

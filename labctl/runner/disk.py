@@ -3,12 +3,14 @@
 import os
 import resource
 import shutil
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from labctl import locations
 from labctl.errors import LabctlError
 
 _LEAST_BYTES, _LEAST_FILES = 128 << 10, 8
@@ -22,6 +24,18 @@ def require_room(folder: Path, size: float) -> None:
         raise LabctlError(f"the disk of {folder} is nearly full; make room")
 
 
+def full_folders() -> list[Path]:
+    """Of those where labctl keeps files of its own."""
+    folders = (Path(tempfile.gettempdir()), locations.cache_folder())
+    return [folder for folder in folders if folder.exists() and _is_full(folder)]
+
+
+def _is_full(folder: Path) -> bool:
+    disk = os.statvfs(folder)
+    no_files = disk.f_files > 0 and disk.f_favail < _LEAST_FILES
+    return disk.f_bavail * disk.f_frsize < _LEAST_BYTES or no_files
+
+
 def file_size_limit() -> int | None:
     limit = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
     return None if limit == resource.RLIM_INFINITY else limit
@@ -33,9 +47,7 @@ def never_full(folder: Path) -> Iterator[None]:
     began, device = time.monotonic(), folder.stat().st_dev
 
     def look() -> None:
-        disk = os.statvfs(folder)
-        no_files = disk.f_files and disk.f_favail < _LEAST_FILES
-        if disk.f_bavail * disk.f_frsize < _LEAST_BYTES or no_files:
+        if _is_full(folder):
             _last_full[device] = time.monotonic()
 
     try:
@@ -46,8 +58,9 @@ def never_full(folder: Path) -> Iterator[None]:
     if _last_full.get(device, -1) >= began:
         raise LabctlError(f"the disk of {folder.parent} filled up in mid-trial; make room")
     limit = file_size_limit()
-    if limit and any(file.stat().st_size >= limit for file in folder.rglob("*") if file.is_file()):
-        raise LabctlError(f"a file reached the size limit of {limit:,} bytes; raise 'ulimit -f'")
+    for file in folder.rglob("*") if limit else ():
+        if limit and file.is_file() and file.stat().st_size >= limit:
+            raise LabctlError(f"{file} reached the limit of {limit:,} bytes; raise 'ulimit -f'")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Name and create the folder of a new run, or check that of a resumed one."""
 
+import hashlib
 import itertools
 from contextlib import AbstractContextManager
 from datetime import datetime
@@ -25,7 +26,10 @@ def earlier_run(out: Path | None, resume: bool) -> RunFolder | None:
     if resume and out is None:
         raise InputError("--resume needs the run's folder; add --out DIR")
     if out and resume and (out / "run.json").exists():
-        return RunFolder.open(out)
+        earlier = RunFolder.open(out)
+        for stray in earlier.strays():
+            raise InputError(f"{stray.path} holds trial {stray.number}, or a copy; move it away")
+        return earlier
     if out:
         require_unused(out)
     return None
@@ -41,6 +45,8 @@ def amended(
     """With the plan's repetitions, title and layout, which a resumed run may change."""
     origin = earlier.record.model_dump(include={"labctl", "created", "experiment"})
     origin["title"] = plan.experiment.heading.title or earlier.record.title
+    if earlier.record.identity:
+        origin["identity"] = earlier.record.identity
     record = _record(plan, inventory).model_copy(update=origin)
     return earlier.amended(record, plan.experiment.as_yaml(plan.seed))
 
@@ -53,6 +59,8 @@ def _record(plan: Plan, inventory: Inventory) -> RunRecord:
     if columns is None:
         few_delays = 0 < len(axes.get("rtt", [])) <= _MOST_DEFAULT_COLUMNS
         columns = ["rtt"] if few_delays and len(axes) > 1 and "rtt" not in layout.rows else []
+    inventory_digest, plan_digest = identity.inventory_digest(inventory), plan.digest()
+    digests = f"{plan.seed} {inventory_digest} {plan_digest}"
     return RunRecord(
         labctl=__version__,
         title=experiment.heading.title or experiment.path.stem,
@@ -61,8 +69,8 @@ def _record(plan: Plan, inventory: Inventory) -> RunRecord:
         seed=plan.seed,
         testbed=inventory.testbed,
         inventory=inventory.path.name,
-        inventory_digest=identity.inventory_digest(inventory),
-        plan_digest=plan.digest(),
+        inventory_digest=inventory_digest,
+        plan_digest=plan_digest,
         planned_trials=sum(cell.repeat.min for cell in plan.cells),
         axes=axes,
         rows=[axis for axis in dict.fromkeys([*layout.rows, *axes]) if axis not in columns],
@@ -70,4 +78,5 @@ def _record(plan: Plan, inventory: Inventory) -> RunRecord:
         baseline=layout.baseline,
         repeats=identity.repeats(plan),
         recipes=identity.recipe_digests(plan),
+        identity=hashlib.sha256(digests.encode()).hexdigest()[:16],
     )

@@ -16,6 +16,7 @@ from labctl.analysis.iperf_logs.recording import Side
 from labctl.analysis.iperf_logs.verdict import LoggedTest
 from labctl.analysis.tables import DerivedTables, analyse
 from labctl.errors import InputError
+from labctl.store.durable import write_file
 from labctl.store.run_folder import RunFolder, RunRecord, timestamp
 
 _AXES = ("log", "settings")
@@ -68,9 +69,9 @@ def store(logs: Sequence[Log], out: Path, side: Side | None) -> RunFolder:
     with RunFolder.create(out, record, _NO_EXPERIMENT).writing() as run:
         (out / LOGS_FOLDER).mkdir()
         for name, log in files.items():
-            (out / LOGS_FOLDER / name).write_bytes(log.content)
+            write_file(out / LOGS_FOLDER / name, log.content)
         for source in sources:
-            with run.new_trial(source.trial) as folder:
+            with run.new_trial(source.trial, shared=[out / LOGS_FOLDER / source.log]) as folder:
                 (folder.path / SOURCE_FILE).write_bytes(source.model_dump_json(indent=1).encode())
         DerivedTables(run).replace(analyse(trial)[0] for trial in run.trials())
     return run

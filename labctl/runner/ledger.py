@@ -32,6 +32,8 @@ class Ledger:
         tally, repetition = self._tallies[result.cell], int(result.row["repetition"] or 0)
         with self._lock:
             self.results[result.number] = result
+            if repetition > self._plan.cells[result.cell].repeat.max:
+                return  # a folder that somebody added, which must not call for more trials
             tally.done += 1
             tally.highest_repetition = max(tally.highest_repetition, repetition)
             if result.status == "ok":

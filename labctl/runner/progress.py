@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from labctl.errors import LabctlError
+from labctl.runner.streams import discard
 
 _LOG_EVERY_S = 20
 _RECENT_TRIALS = 30
@@ -56,13 +57,22 @@ class Bar:
             self._progress.live.start()
 
     def _print(self, text: str) -> None:
-        self._progress.console.print(text, markup=False, highlight=False, emoji=False)
+        try:
+            self._progress.console.print(text, markup=False, highlight=False, emoji=False)
+        except OSError:
+            discard(sys.stderr)
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would end the program."""
+        discard(sys.stderr)
 
 
 @contextmanager
 def bar(results: Callable[[str], None] | None = None) -> Iterator[Bar]:
     """What is said goes to `results` if that is given, and otherwise with the progress."""
-    console = Console(stderr=True, soft_wrap=True)
+    console = _Console(stderr=True, soft_wrap=True)
     columns = (BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
     progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     if progress.disable:

@@ -17,7 +17,8 @@ from labctl.analysis.cached import Analysis
 from labctl.plan.trial import Trial
 from labctl.runner.disk import polling
 from labctl.runner.executor import carry_out
-from labctl.store.durable import move
+from labctl.store.durable import replacing
+from labctl.store.seal import seal
 from labctl.store.trial_folder import TrialFolder
 from labctl.testbed.virtual import tools
 from labctl.testbed.virtual.lab import VirtualLab
@@ -33,10 +34,9 @@ def receive(worker: Worker, programs: list[str], kernel: str, packed: bytes) -> 
     tools.require(programs)
     image = _image(worker, kernel)
     if not image.exists():
-        partial = image.with_suffix(".partial")
-        partial.write_bytes(zlib.decompress(packed))
-        partial.chmod(0o755)
-        move(partial, image)
+        with replacing(image) as partial:
+            partial.write_bytes(zlib.decompress(packed))
+            partial.chmod(0o755)
 
 
 def perform(worker: Worker, kernel: str, planned: str) -> tuple[bytes, bytes] | None:
@@ -57,6 +57,7 @@ def perform(worker: Worker, kernel: str, planned: str) -> tuple[bytes, bytes] | 
         with polling(stop_if_unwanted):
             name = f"{socket.gethostname()} {worker.address}"
             carry_out(Trial.model_validate_json(planned), lab, folder, name)
+        seal(folder)  # as the controller will, so that the analysis is the same
         return _packed(folder.path), Analysis.of(folder).encode()
 
 

@@ -100,17 +100,27 @@ def load_experiment(name: str, overrides: Iterable[str] = ()) -> Experiment:
     if path is None:
         cure = suggest(Path(name).stem, locations.named_files(locations.EXPERIMENTS))
         raise InputError(f"no experiment file is called {name!r}; {cure}")
-    document = read_table(path)
+    document, overrides = read_table(path), list(overrides)
     for assignment in overrides:
         if assignment.startswith("tuning."):
             _inline_profile(document, path)
         apply_override(document, assignment)
     heading = _read_heading(document)
     _inline_profile(document, path)
-    cells = selection.read_selection(matrix.read_axes(_matrix_of(document)), document)
+    asked = matrix.read_axes(_matrix_of(document))
+    if overrides and "exclude" in document:
+        selection.narrow_exclude(document, _axes_in_file(path), asked)
+    cells = selection.read_selection(asked, document)
     axes = cells.axes
     _check_layout(heading, axes, document)
     return Experiment(path, _with_exact_baseline(heading, axes, document), axes, document, cells)
+
+
+def _axes_in_file(path: Path) -> Axes:
+    try:
+        return matrix.read_axes(_matrix_of(read_table(path)))
+    except InputError:  # it may be whole only with --set
+        return {}
 
 
 def _read_heading(document: Table) -> Heading:

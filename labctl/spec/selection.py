@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from labctl.spec.document import Node, Table
+from labctl.spec.document import Items, Node, Table
 from labctl.spec.matrix import MAX_TRIALS, Axes, Choice, Point, as_list, label_of, meaning, too_many
 from labctl.spec.validation import suggest
 
@@ -66,6 +66,34 @@ def read_selection(matrix: Axes, document: Table) -> Selection:
             raise node.origin.error(too_many(cells))
     excluded = [_entry(matrix, node, "drop") for node in exclude]
     return Selection(matrix, excluded, included, _unordered(matrix, document.get("unordered")))
+
+
+def narrow_exclude(document: Table, written: Axes, matrix: Axes) -> None:
+    """Take out of `exclude` the values that the file's axes have, and `--set` has left out."""
+
+    def is_left_out(axis: str, value: Node) -> bool:
+        label = label_of(value)
+        was_there = find(written.get(axis, []), label) is not None
+        return was_there and axis in matrix and not find(matrix[axis], label)
+
+    exclude = document["exclude"]
+    kept = Items(exclude.origin, [])
+    for entry in as_list(exclude):
+        if not isinstance(entry, Table):
+            kept.append(entry)
+            continue
+        narrowed = Table(entry.origin, entry)
+        for axis, values in entry.items():
+            left = [value for value in as_list(values) if not is_left_out(axis, value)]
+            if len(left) < len(as_list(values)):
+                narrowed[axis] = Items(values.origin, left)
+        if all(narrowed[axis] or not entry[axis] for axis in entry):
+            kept.append(narrowed)
+        else:  # it drops no cell now, but a slip in its other axes is still one
+            rest = Table(entry.origin, ((a, each) for a, each in narrowed.items() if each))
+            if rest:
+                _entry(matrix, rest, "drop")
+    document["exclude"] = kept
 
 
 def point_called(points: list[Point], value: Node) -> Point:

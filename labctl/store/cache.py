@@ -4,9 +4,15 @@ import hashlib
 import secrets
 import zlib
 from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
 
 from labctl import _native
+from labctl.errors import InputError
 from labctl.store import code_digest
+from labctl.store.durable import write_file
+from labctl.store.run_folder import RunFolder, version_of
+from labctl.store.seal import is_sealed
 from labctl.store.trial_folder import TrialFolder
 
 # A log is read only after a failure, which is not kept.
@@ -24,7 +30,7 @@ class CacheEntry:
             state = secrets.token_bytes()
         # An imported trial's log lies outside its folder, so its state says too little.
         self._applies = (trial.path / "manifest.json").exists()
-        code = f"{code_digest.SOURCE} {code_digest.COMPILED} ".encode()
+        code = f"{code_digest.SOURCE} {code_digest.COMPILED} {_what_its_run_says(trial)} ".encode()
         self._key = hashlib.sha256(code + state).hexdigest()
 
     def read(self) -> bytes | None:
@@ -38,13 +44,34 @@ class CacheEntry:
         """Needs neither lock nor flush, since a torn entry fails its checksum."""
         if not self._applies:
             return
-        with suppress(OSError):
-            if not self._path.parent.exists():
-                self._path.parent.mkdir()
-                self._path.with_name(".gitignore").write_text("*\n")
+        try:
+            if not self._path.with_name(".gitignore").exists():
+                self._path.parent.mkdir(exist_ok=True)
+                write_file(self._path.with_name(".gitignore"), b"*\n")
             self._path.unlink(missing_ok=True)
             with self._path.open("xb") as file:
                 file.write(self._heading(content) + b"\n" + content)
+        except OSError:
+            with suppress(OSError):
+                self._path.unlink()
 
     def _heading(self, content: bytes) -> bytes:
         return f"{self._key} {len(content)} {zlib.crc32(content)}".encode()
+
+
+def _what_its_run_says(trial: TrialFolder) -> str:
+    """All that a trial is held against. For a sealed one, more repetitions change none of it."""
+    run = trial.path.parent.parent.absolute()
+    return _digest_of_run(run, is_sealed(trial), version_of(run))
+
+
+@lru_cache(maxsize=8)
+def _digest_of_run(run: Path, sealed: bool, version: object) -> str:
+    said = b""
+    with suppress(OSError, InputError):
+        record = RunFolder.open(run).record
+        said = record.model_dump_json(include={"identity", "axes"}).encode()
+        if not sealed:
+            said = record.model_dump_json(exclude={"identity"}).encode()
+            said += (run / "experiment.yaml").read_bytes()
+    return hashlib.sha256(said).hexdigest()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from labctl.store.durable import write_atomically
+from labctl.store.durable import naming, write_atomically
 
 Row = Mapping[str, int | float | str | None]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -24,7 +24,7 @@ class CsvTable:
     def append(self, rows: Iterable[Row]) -> None:
         size = self.path.stat().st_size if self.path.exists() else 0
         try:
-            with self.path.open("ab") as file:
+            with naming(self.path), self.path.open("ab") as file:
                 file.write(self._lines(rows).encode())
         except OSError:
             os.truncate(self.path, size)  # half a number would read as a smaller one

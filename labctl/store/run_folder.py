@@ -4,17 +4,18 @@ import itertools
 import json
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import BinaryIO
 
 from labctl.errors import InputError
-from labctl.store.durable import locked, move, write_atomically
+from labctl.store.durable import locked, move, naming, write_atomically
 from labctl.store.run_record import FORMAT_VERSION
 from labctl.store.run_record import RunRecord as RunRecord
+from labctl.store.seal import seal
 from labctl.store.trial_folder import TrialFolder
 
 _FIRST_FILE = ".run.json.new"
@@ -39,6 +40,10 @@ class RunFolder:
                 write_atomically(path / "experiment.yaml", experiment)
                 move(path / _FIRST_FILE, path / "run.json")
         except OSError as error:
+            with suppress(OSError):
+                if not (path / "run.json").exists():
+                    for name in ("experiment.yaml", _FIRST_FILE):
+                        (path / name).unlink(missing_ok=True)
             raise InputError(
                 f"cannot make {path}: {error.strerror}; choose another --out"
             ) from None
@@ -72,14 +77,24 @@ class RunFolder:
     @contextmanager
     def amended(self, record: RunRecord, experiment: str) -> Iterator["RunFolder"]:
         """For the writer, whose lock passes to the new run.json."""
-        with locked(self.path / ".run.json.partial", create=True) as draft:
-            _fill(draft, record)
-            move(self.path / ".run.json.partial", self.path / "run.json")
+        partial = self.path / ".run.json.partial"
+        with locked(partial, create=True) as draft:
+            try:
+                with naming(self.path / "run.json"):
+                    _fill(draft, record)
+                    move(partial, self.path / "run.json")
+            except OSError:
+                partial.unlink(missing_ok=True)
+                raise
             write_atomically(self.path / "experiment.yaml", experiment)
             yield RunFolder(self.path, record)
 
     def trials(self) -> list[TrialFolder]:
-        return self._numbered("trials")
+        return [each for each in self._numbered("trials") if self._is_trial(each)]
+
+    def strays(self) -> list[TrialFolder]:
+        """What only looks like a trial, such as `000001 copy`. No table counts it."""
+        return [each for each in self._numbered("trials") if not self._is_trial(each)]
 
     def attempts(self) -> list[TrialFolder]:
         """Those that failed in the set-up, and made way for another. No table counts them."""
@@ -89,16 +104,21 @@ class RunFolder:
         return TrialFolder(self.path / "trials" / f"{number:06}")
 
     @contextmanager
-    def new_trial(self, number: int, may_retry: bool = False) -> Iterator[TrialFolder]:
+    def new_trial(
+        self, number: int, may_retry: bool = False, shared: Iterable[Path] = ()
+    ) -> Iterator[TrialFolder]:
         """A hidden folder, which becomes the trial's if the block ends normally.
 
         With `may_retry`, one that failed in the set-up joins the attempts instead.
+        `shared` are raw files of the trial that lie elsewhere in the run's folder.
         """
         final = self.trial(number).path
         partial = TrialFolder(final.with_name(f".{final.name}.partial"))
         partial.path.mkdir(parents=True)
         try:
-            yield partial
+            with naming(final):
+                yield partial
+            seal(partial, self.record.identity, shared)
             retry = may_retry and partial.failed_in_set_up()
             move(partial.path, self._next_attempt(number) if retry else final)
         finally:
@@ -109,6 +129,9 @@ class RunFolder:
 
     def last_attempt(self, number: int) -> TrialFolder:
         return TrialFolder(self._attempt(number, self._attempts_at(number)))
+
+    def _is_trial(self, folder: TrialFolder) -> bool:
+        return bool(folder.number) and folder.path.name == f"{folder.number:06}"
 
     def _next_attempt(self, number: int) -> Path:
         (self.path / "attempts").mkdir(exist_ok=True)
@@ -122,6 +145,16 @@ class RunFolder:
 
     def _numbered(self, name: str) -> list[TrialFolder]:
         return [TrialFolder(path) for path in sorted(self.path.glob(f"{name}/[0-9]*"), key=str)]
+
+
+def version_of(run: Path) -> object:
+    """Changes whenever run.json or experiment.yaml does."""
+    states = []
+    for name in ("run.json", "experiment.yaml"):
+        with suppress(OSError):
+            state = (run / name).stat()
+            states.append((state.st_ino, state.st_ctime_ns, state.st_size))
+    return tuple(states)
 
 
 def timestamp() -> str:
@@ -150,5 +183,7 @@ def _is_unused(path: Path) -> bool:
 
 def _fill(file: BinaryIO, record: RunRecord) -> None:
     file.truncate()
-    file.write(record.model_dump_json(indent=1).encode())
-    file.flush()
+    # Past the buffer, which on a full disk would fail once more as the file is closed.
+    content = record.model_dump_json(indent=1).encode()
+    while content:
+        content = content[os.write(file.fileno(), content) :]

@@ -29,3 +29,5 @@ class RunRecord(Model):
     """Least, most and precision: of each cell, or once for all."""
     recipes: dict[str, str] = {}
     """Digests, by name, of the kernel recipes that the experiment uses."""
+    identity: str = ""
+    """What its trials' checksums name it by. Unlike `plan_digest`, it outlasts a `--resume`."""

@@ -1,11 +1,13 @@
 """One trial's folder: its manifest, and each host's scripts and raw output."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from labctl.plan.trial import Trial
 from labctl.spec.topology import Topology
 from labctl.spec.validation import Model
+from labctl.store.durable import write_file
 
 PHASES = ("prepare", "probe", "arm", "go", "collect", "restore")
 _BEFORE_TRAFFIC = PHASES[: PHASES.index("go")]
@@ -40,11 +42,19 @@ class Outcome(Model):
     phase_wall_s: dict[str, float] = {}
     worker: str = ""
     """The machine of a cluster that ran it."""
+    sealed: bool = False
+    """Whether the trial was stored with checksums."""
 
 
 @dataclass(frozen=True)
 class TrialFolder:
     path: Path
+
+    @property
+    def number(self) -> int | None:
+        """As its name says: that of a trial, or of an attempt at it."""
+        digits = re.match(r"[0-9]+", self.path.name)
+        return int(digits[0]) if digits else None
 
     def host(self, name: str) -> Path:
         return self.path / "hosts" / name
@@ -53,13 +63,13 @@ class TrialFolder:
         return self.host(host) / "raw"
 
     def write_manifest(self, manifest: Manifest) -> None:
-        (self.path / "manifest.json").write_bytes(manifest.model_dump_json(indent=1).encode())
+        write_file(self.path / "manifest.json", manifest.model_dump_json(indent=1).encode())
 
     def read_manifest(self) -> Manifest:
         return Manifest.model_validate_json((self.path / "manifest.json").read_bytes())
 
     def write_outcome(self, outcome: Outcome) -> None:
-        (self.path / "outcome.json").write_bytes(outcome.model_dump_json(indent=1).encode())
+        write_file(self.path / "outcome.json", outcome.model_dump_json(indent=1).encode())
 
     def read_outcome(self) -> Outcome:
         return Outcome.model_validate_json((self.path / "outcome.json").read_bytes())

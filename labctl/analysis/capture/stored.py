@@ -10,7 +10,7 @@ from labctl.errors import InputError
 from labctl.instruments import ping, tcpdump
 from labctl.plan.trial import Transfer
 from labctl.spec.units import quantity
-from labctl.store.durable import write_atomically
+from labctl.store.durable import replacing, write_atomically
 from labctl.store.trial_folder import Manifest, TrialFolder
 
 _TABLES = ("tcp", "sctp", "losses")
@@ -89,7 +89,8 @@ def _store(capture: CaptureData, folder: Path) -> None:
     summary = dict(capture.summary)
     tables["losses"] = pa.Table.from_pylist(summary.pop("losses"))
     for name, table in tables.items():
-        pq.write_table(table, folder / f"{name}.parquet", compression="zstd")
+        with replacing(folder / f"{name}.parquet") as partial:
+            pq.write_table(table, partial, compression="zstd")
     record = {"analysis": _ANALYSIS_VERSION, "capture_bytes": capture.path.stat().st_size}
     write_atomically(folder / "capture.json", json.dumps({**record, **summary}))
 

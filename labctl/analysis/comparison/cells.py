@@ -14,7 +14,6 @@ from labctl.analysis.comparison.meaning import meaning, span
 from labctl.analysis.comparison.metrics import Metric
 from labctl.analysis.comparison.setups import Facts, facts_of, setting
 from labctl.analysis.results import Results
-from labctl.store.trial_folder import TrialFolder
 
 
 @dataclass(eq=False)
@@ -36,7 +35,7 @@ class RunCells:
     def __init__(self, results: Results) -> None:
         self.results = results
         (run,) = results.named_runs().values()
-        self.folder, self.shortfall = run.folder, run.shortfall
+        self.folder, self.shortfall, self._trials = run.folder, run.shortfall, run.trials
         self.cells = self._read_cells()
         self._valid = results.trials[results.trials.status == "ok"]
         self._indexes: dict[Hashable, dict[Hashable, list[Cell]]] = {}
@@ -86,22 +85,18 @@ class RunCells:
         trials = self.results.trials.sort_values("status", key=lambda status: status != "ok")
         ran = _flow_facts(self.results.flows)
         for number, kernel in zip(trials.trial, trials.kernel, strict=True):
-            folder = self.folder.trial(number)
-            manifest = None if imported.is_imported(folder) else folder.read_manifest()
-            trial = manifest.trial if manifest else _source(folder)
+            folder, trial = self.folder.trial(number), self._trials[number].result
             if trial.cell not in cells:
-                facts = facts_of(folder, manifest) if manifest else {"testbed": imported.TESTBED}
+                facts = {"testbed": self.folder.record.testbed}
+                if trial.has_manifest and not imported.is_imported(folder):
+                    facts = facts_of(folder, folder.read_manifest())
                 cells[trial.cell] = Cell(trial.labels, facts | ran.get(number, {}))
-            cells[trial.cell].trials[trial.repetition] = number
+            cells[trial.cell].trials[int(trial.row["repetition"] or 0)] = number
             kernels[trial.cell].update(kernel.split() if isinstance(kernel, str) else [])
         for index, cell in cells.items():
             known = {"testbed": "", "kernel": " ".join(sorted(kernels[index])) or "unknown"}
             cell.facts = known | cell.facts | {"labctl": self.folder.record.labctl}
         return [cells[index] for index in sorted(cells)]
-
-
-def _source(folder: TrialFolder) -> imported.Source:
-    return imported.Source.model_validate_json((folder.path / imported.SOURCE_FILE).read_bytes())
 
 
 def _flow_facts(flows: pd.DataFrame) -> dict[int, Facts]:

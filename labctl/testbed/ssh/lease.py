@@ -6,7 +6,7 @@ import os
 import re
 import socket
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,10 +14,17 @@ from pathlib import Path
 
 from labctl.emulators.shell import command
 from labctl.errors import InputError
+from labctl.testbed.protocol import CancelledError
 from labctl.testbed.ssh.remote import HostError, Remote, on_each
 
 _RENEWALS_PER_TERM = 4
 _RESTORE_TIMEOUT_S = 150
+_WATCH_S = 1
+_ENDED = "lease was ended by"  # as agent.sh says it
+NOTICED_WITHIN_S = 3 * _WATCH_S
+"""By then, a holder that is in touch has seen its lease end, and has stopped its play."""
+_leased: set[Remote] = set()
+"""The hosts that this process holds."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,8 @@ class Lease:
         since = datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
         self._holder = " ".join(f"{_who()} (pid {os.getpid()}) since {since}: {purpose}".split())
         self._boot_ids: dict[str, str] = {}
+        self.ended_a_run = False
+        """Whether it was taken by force from a holder that may still be at work."""
 
     @contextmanager
     def held(self, force: bool = False) -> Iterator[dict[str, str]]:
@@ -63,8 +72,10 @@ class Lease:
                 raise InputError(str(error)) from None
             for renewer in renewers:
                 renewer.start()
+            _leased.update(self._remotes)
             yield undone
         finally:
+            _leased.difference_update(self._remotes)
             ended.set()
             for renewer in filter(threading.Thread.is_alive, renewers):
                 renewer.join()
@@ -81,6 +92,7 @@ class Lease:
         answer = remote.call(*hold, timeout_s=_RESTORE_TIMEOUT_S)
         holder = holder_in(answer)
         if holder and (force or holder.is_abandoned):
+            self.ended_a_run |= not holder.is_abandoned
             answer = remote.call(*hold, holder.token, timeout_s=_RESTORE_TIMEOUT_S)
             holder = holder_in(answer)
         if holder:
@@ -115,6 +127,42 @@ class Lease:
                 f"{error}\n{remote.name} may not be restored. It restores itself when its lease "
                 "runs out; or run: labctl restore"
             ) from None
+
+
+@contextmanager
+def watching() -> Iterator[Callable[[], None]]:
+    """For work that reaches the hosts otherwise than by requests, which check the lease themselves.
+
+    Yields a function that raises HostError once somebody has ended a lease of this process.
+    """
+    done = threading.Event()
+    losses: list[str] = []
+
+    def watch(remote: Remote) -> None:
+        while not losses:
+            try:
+                remote.ask(":", timeout_s=15, patience_s=0, cancelled=done)
+            except HostError as error:  # or else it may be rebooting
+                if _ENDED in str(error):
+                    losses.append(str(error))
+            except CancelledError:
+                return
+            if done.wait(_WATCH_S):
+                return
+
+    def require_leases() -> None:
+        if losses:
+            raise HostError(losses[0])
+
+    watchers = [threading.Thread(target=watch, args=(each,), daemon=True) for each in _leased]
+    for watcher in watchers:
+        watcher.start()
+    try:
+        yield require_leases
+    finally:
+        done.set()
+        for watcher in watchers:
+            watcher.join()
 
 
 def _who() -> str:

@@ -13,6 +13,7 @@ from typing import IO, TypeVar
 from labctl.emulators.shell import command
 from labctl.errors import InputError, LabctlError
 from labctl.spec.inventory import InventoryHost
+from labctl.store.durable import NO_ROOM
 from labctl.testbed.protocol import CancelledError
 from labctl.testbed.ssh import openssh
 from labctl.testbed.ssh.connection import Connection, LocalConnection, SshConnection, Stream
@@ -104,6 +105,8 @@ class Remote:
             except InputError as error:
                 raise HostError(f"{self.name}: {error}") from None
             except (OSError, EOFError) as error:
+                if isinstance(error, OSError) and error.errno in NO_ROOM:
+                    raise  # it is our disk, and not the connection
                 give_up = give_up or time.monotonic() + patience_s
                 if time.monotonic() >= give_up:
                     raise HostError(f"{self.name}: no connection: {error}") from None
