@@ -11,3 +11,7 @@ class InputError(LabctlError):
     """A file or an argument is wrong; nothing was touched."""
 
     exit_code = 2
+
+
+class TrialError(ValueError):
+    """A trial gave no figures. The message is its `reason`."""

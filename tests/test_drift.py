@@ -136,4 +136,5 @@ def test_bbr_has_not_settled_against_cubic_in_a_deep_buffer(cli):
     assert ran.exit_code == 0, ran.output
     (warning,) = warnings("r")
     assert re.match(r"Not settled: share .* flow 0 \(bbr\).*duration=250s .*warmup=120s", warning)
+    assert warning in ran.stdout
     assert warning in cli("report", "r").stdout

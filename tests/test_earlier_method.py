@@ -36,6 +36,8 @@ def test_resuming_warns_of_the_mixture_and_keeps_a_cell_that_is_refused_today(cl
     assert cli("run", "slowed.yaml", "--dry-run").exit_code == 2
     resumed = cli("run", "slowed.yaml", "--resume", "--out", "slowed", "--set", "repeat=2")
     assert "resuming mixes trials of two methods" in resumed.stderr
-    old, new = labctl.load("slowed").trials.query("status == 'ok'").fillna("").itertuples()
+    old, new = (
+        labctl.load("slowed").trials.query("status == 'ok'").fillna({"notes": ""}).itertuples()
+    )
     assert (bool(old.notes), new.notes) == (True, "")
     assert new.goodput_bps == pytest.approx(15.5e6 * 1472 / 1538, rel=0.02)

@@ -23,9 +23,10 @@ def test_128_streams_all_open_and_fill_10_mbit():
 
 
 def test_no_handshake_meets_the_queue_that_another_flow_filled():
-    crowd = "flows.1={from: c, to: server, protocol: udp, rate: 200Mbit, role: cross}"
+    cross = "{from: c, to: server, protocol: udp, rate: 200Mbit, role: cross}"
+    crowd = f"flows=[{{from: client, to: server}}, {cross}]"
     late = ("flows.0.start=1s", "flows.0.streams=16", "duration=3s", "waive=[link]")
-    results = measure(write(SMALL), *TOOLS, crowd, *late, "path.buffer=4 packets")
+    results = measure(write(SMALL), crowd, *TOOLS, *late, "path.buffer=4 packets")
     assert list(results.trials.status) == ["ok"] * 3
 
 
@@ -102,3 +103,17 @@ def test_the_pings_under_load_begin_with_the_traffic():
         (files / "load-ping-server").read_text(), int((files / "t0").read_text())
     )
     assert 0 <= replies[0][0] < 0.01
+
+
+@pytest.mark.parametrize("start_s", [0, 5])
+def test_a_capture_keeps_the_trials_time_and_leaves_out_the_wait(start_s):
+    timing = (f"flows.0.start={start_s}s", f"duration={start_s + 3}s", "capture=all")
+    results = measure(write(SMALL), *TOOLS, *timing)
+    for trial in results.trials.itertuples():
+        capture = results.trial(trial.trial).captures["client"]
+        flow = capture.flows.loc[capture.flows.unique_bytes.idxmax()]
+        assert flow.start_s < 0
+        assert flow.throughput_bps == pytest.approx(trial.goodput_bps, rel=0.02)
+        for series in (capture.series, capture.full_series()):
+            first_s = series.query("flow == @flow.flow").time_s.min()
+            assert first_s == pytest.approx(start_s, abs=0.005)

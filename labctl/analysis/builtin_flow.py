@@ -1,6 +1,7 @@
 """The figures of one of the built-in generator's flows, from what its two ends printed."""
 
 from labctl.analysis.flow import FlowFigures, Reading
+from labctl.errors import TrialError
 from labctl.instruments.builtin import Facts, Output, read_output
 from labctl.instruments.traffic import client_file, server_file
 from labctl.plan.trial import Transfer
@@ -8,13 +9,13 @@ from labctl.store.trial_folder import TrialFolder
 
 
 def measure_builtin_flow(folder: TrialFolder, flow: Transfer) -> FlowFigures:
-    """Raises ValueError if the flow has no trustworthy count of bytes."""
+    """Raises TrialError if the flow has no trustworthy count of bytes."""
     sender, receiver = _outputs(folder, flow)
     wanted = {"tcp": flow.streams, "sctp": 1, "udp": 0}[flow.protocol]
     opened = int(sender.end.get("connections", 0))
     # The deadline may come as a file's connections are being opened.
     if opened < (1 if flow.size_bytes else wanted):
-        raise ValueError(
+        raise TrialError(
             f"flow {flow.index} has {opened} of {wanted} connections open on {flow.sender} at "
             "the end; check the path, and firewalls"
         )
@@ -24,12 +25,12 @@ def measure_builtin_flow(folder: TrialFolder, flow: Transfer) -> FlowFigures:
     readings[:-1] = [each for each in readings[:-1] if each.time_s < readings[-1].time_s]
     files = int(receiver.end["files"]) if flow.size_bytes else None
     if files == flow.count and readings[-1].received_bytes != flow.total_bytes:
-        raise ValueError(
+        raise TrialError(
             f"flow {flow.index} ended after {readings[-1].received_bytes} of "
             f"{flow.total_bytes} bytes"
         )
     if readings[-1].time_s <= flow.start_s:
-        raise ValueError(f"flow {flow.index} arrived before its start; the hosts' clocks disagree")
+        raise TrialError(f"flow {flow.index} arrived before its start; the hosts' clocks disagree")
     return FlowFigures(
         flow=flow,
         readings=readings,
@@ -52,10 +53,10 @@ def _outputs(folder: TrialFolder, flow: Transfer) -> list[Output]:
     for host, name in ((flow.sender, client_file(flow)), (flow.receiver, server_file(flow))):
         try:
             outputs.append(read_output(folder.raw(host) / name))
-        except ValueError as error:
+        except TrialError as error:
             complaints.append(f"on {host}, {error}")
     if complaints:
-        raise ValueError(f"flow {flow.index} ended early: {'; '.join(complaints)}")
+        raise TrialError(f"flow {flow.index} ended early: {'; '.join(complaints)}")
     return outputs
 
 

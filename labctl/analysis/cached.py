@@ -28,7 +28,7 @@ class Analysis:
         result, rows = analyse(folder)
         names = dict.fromkeys(name for row in rows for name in row)
         columns = {name: [row.get(name) for row in rows] for name in names}
-        dynamics: Dynamics = {"trial": {}, "flows": [{} for _ in result.flow_rows]}
+        dynamics: Dynamics = {"trial": {}, "flows": [{} for _ in result.flow_rows], "courses": []}
         if result.has_manifest:
             dynamics = measure_dynamics(folder, result, columns)
         return cls(result, dynamics, json.dumps(columns, separators=(",", ":")).encode())

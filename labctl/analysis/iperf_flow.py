@@ -4,6 +4,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from labctl.analysis.flow import FlowFigures, Reading
+from labctl.errors import TrialError
 from labctl.instruments.sockets import Sample, read_start
 from labctl.instruments.traffic import GENERATORS, client_file, server_file
 from labctl.plan.trial import Transfer
@@ -26,7 +27,7 @@ class _Start(NamedTuple):
 def measure_iperf_flow(
     folder: TrialFolder, manifest: Manifest, flow: Transfer, samples: dict[str, list[Sample]]
 ) -> FlowFigures:
-    """Raises ValueError if the flow has no trustworthy count of bytes."""
+    """Raises TrialError if the flow has no trustworthy count of bytes."""
     tool, hosts = GENERATORS[flow.tool], manifest.topology.paths[flow.via[0]].hosts
     client = folder.raw(flow.sender) / client_file(flow)
     server = folder.raw(flow.receiver) / server_file(flow)
@@ -52,7 +53,7 @@ def measure_iperf_flow(
         if not least <= len(last.sockets) <= flow.streams:
             said = tool.complaint(client) or tool.complaint(server)
             cause = f"{tool.PROGRAM} said: {said}" if said else "they ended early or never began"
-            raise ValueError(
+            raise TrialError(
                 f"flow {flow.index} has {len(last.sockets)} of {flow.streams} streams open on "
                 f"{host} at the end; {cause}"
             )
@@ -81,7 +82,7 @@ def _start(folder: TrialFolder, manifest: Manifest, flow: Transfer) -> _Start:
         return _Start(launched_late_s)
     looks = read_start(raw, flow)
     if any(look.sending and look.time_s < flow.start_s - _CLOCK_STEP_S for look in looks):
-        raise ValueError(
+        raise TrialError(
             f"flow {flow.index} began to send before its start; {flow.sender} needs iperf 2.0.13 "
             "or later, and a clock that is not stepped"
         )

@@ -8,6 +8,7 @@ from labctl.analysis.builtin_flow import measure_builtin_flow
 from labctl.analysis.flow import FlowFigures
 from labctl.analysis.iperf_flow import measure_iperf_flow
 from labctl.emulators import netem
+from labctl.errors import TrialError
 from labctl.instruments import bottleneck, events, ping, sockets, tcpdump
 from labctl.instruments import host as facts
 from labctl.instruments.usage import Usage, read_usage
@@ -113,7 +114,7 @@ class Measurement:
 
 
 def measure(folder: TrialFolder, manifest: Manifest) -> Measurement:
-    """Raises ValueError or OSError, with the cause, if the trial gave no figures."""
+    """Raises TrialError or OSError, with the cause, if the trial gave no figures."""
     _require_completion(folder, manifest)
     setup = manifest.trial.setup
     sampled = (host for host in setup.endpoints if sockets.sampled_ports(setup, host))
@@ -168,7 +169,7 @@ def _flow(
     file = raw / ping.file_name("load-ping", flow.receiver, flow.via[0])
     if not (output := file.read_text()):
         said = _last_line(file.with_name(f"{file.name}.err").read_text(errors="replace"))
-        raise ValueError(f"{file.name} on {flow.sender} is empty{f': {said}' if said else ''}")
+        raise TrialError(f"{file.name} on {flow.sender} is empty{f': {said}' if said else ''}")
     return replace(figures, pings=ping.replies(output, int((raw / "t0").read_text())))
 
 
@@ -208,14 +209,14 @@ def _queues(
 def _samples(folder: TrialFolder, manifest: Manifest, host: str) -> list[sockets.Sample]:
     try:
         return sockets.read_samples(folder.raw(host), manifest.trial.setup)
-    except ValueError as error:
+    except TrialError as error:
         said = (folder.raw(host) / f"{sockets.OUTPUT}.err").read_text(errors="replace")
-        raise ValueError(f"on {host}, {error} {_last_line(said)}".strip()) from None
+        raise TrialError(f"on {host}, {error} {_last_line(said)}".strip()) from None
 
 
 def _require_completion(folder: TrialFolder, manifest: Manifest) -> None:
     if failure := folder.read_outcome().failure:
-        raise ValueError(failure)
+        raise TrialError(failure)
     for phase in PHASES:
         for host in manifest.hosts:
             status = folder.raw(host) / f"{phase}.status"
@@ -223,7 +224,7 @@ def _require_completion(folder: TrialFolder, manifest: Manifest) -> None:
             if code != "0":
                 said = _last_line(status.with_suffix(".log").read_text(errors="replace"))
                 what = "ran out of time" if code == _TIMED_OUT else "failed"
-                raise ValueError(f"{phase} {what} on {host}{f': {said}' if said else ''}")
+                raise TrialError(f"{phase} {what} on {host}{f': {said}' if said else ''}")
 
 
 def _last_line(text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from labctl.analysis import damage, host_checks, imported, unsealed
+from labctl.analysis import capacity, damage, host_checks, imported, unsealed
 from labctl.analysis.checks import faults
 from labctl.analysis.flow import Interval
 from labctl.analysis.flow_row import FLOW_COLUMNS as FLOW_COLUMNS
@@ -47,6 +47,8 @@ def analyse(folder: TrialFolder) -> tuple[TrialResult, list[Row]]:
         return _rows(folder, manifest, None, measured, [])
     remarks = [] if seal else list(unsealed.doubts(folder, measured))
     unmade = list(host_checks.unmade(measured))
+    if capacity.cannot_be_checked(measured):
+        unmade.append("capacity")
     if run and not seal and run.plan(manifest) is None:
         unmade.append("the manifest's setup")
     if unmade:

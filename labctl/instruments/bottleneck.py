@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from labctl.emulators.netem import UNSEEN_FRAMING
 from labctl.emulators.shell import command
+from labctl.errors import TrialError
 from labctl.plan.estimate import traffic_s
 from labctl.plan.trial import Setup
 from labctl.spec.topology import Netem
@@ -41,12 +42,12 @@ def go(setup: Setup, path: Netem) -> list[str]:
 
 
 def read_samples(raw: Path, path: Netem) -> list[QueueSample]:
-    """Raises ValueError if any is missing."""
+    """Raises TrialError if any is missing."""
     file = raw / f"queue-{path.bottleneck}"
     counters = re.findall(_ROOT, file.read_text(), re.M)
     times_us = Path(f"{file}.times").read_text().split()
     if not counters or len(counters) != len(times_us):
-        raise ValueError(f"{file.name} has {len(counters)} samples, for {len(times_us)} times")
+        raise TrialError(f"{file.name} has {len(counters)} samples, for {len(times_us)} times")
     return [
         QueueSample(int(time_us) / 1e6, int(sent) + int(packets) * UNSEEN_FRAMING, int(queued))
         for time_us, (sent, packets, queued) in zip(times_us, counters, strict=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from labctl.errors import TrialError
 from labctl.instruments import generator, sample_sockets
 from labctl.plan.flows import message_bytes
 from labctl.plan.opening import handshake_gap_s
@@ -52,12 +53,12 @@ def launch(trial: Trial, topology: Topology, flow: Transfer, host: str) -> list[
 
 
 def read_output(file: Path) -> Output:
-    """Raises ValueError if the generator did not reach its end."""
+    """Raises TrialError if the generator did not reach its end."""
     text = file.read_text()
     lines = [line.split() for line in text.splitlines()]
     if len(lines) < 2 or lines[-1][:1] != ["end"] or not text.endswith("\n"):
         said = Path(f"{file}.err").read_text(errors="replace").removeprefix(READY).strip()
-        raise ValueError(said.rpartition("\n")[2] or "its output is cut short")
+        raise TrialError(said.rpartition("\n")[2] or "its output is cut short")
     *samples, end = (dict(word.split("=", 1) for word in line[1:]) for line in lines)
     return Output(samples, end)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from labctl.emulators.shell import command
+from labctl.errors import TrialError
 from labctl.plan.trial import PING_BYTES, Link
 
 _ICMP_HEADER = 8
@@ -79,7 +80,7 @@ def replies(output: str, t0_ns: int) -> list[tuple[float, float]]:
 def least_rtt_s(output: str) -> float:
     times = re.findall(r"min/avg/max\S* = ([0-9.]+)/", output)
     if not times:
-        raise ValueError("ping gave no summary")
+        raise TrialError("ping gave no summary")
     return round(min(map(float, times)) / 1000, 6)
 
 

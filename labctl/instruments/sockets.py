@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from labctl.emulators.shell import command
+from labctl.errors import TrialError
 from labctl.instruments import sample_sockets
 from labctl.plan.trial import Setup, Transfer
 
@@ -62,7 +63,7 @@ def go(setup: Setup, host: str, deadline_s: float) -> str:
 
 
 def read_samples(raw: Path, setup: Setup) -> list[Sample]:
-    """Every sample of the trial. Raises ValueError if any is missing or cut short."""
+    """Every sample of the trial. Raises TrialError if any is missing or cut short."""
     text = (raw / OUTPUT).read_text()
     samples: dict[str, Sample] = {}
     for row in csv.DictReader(text.splitlines()):
@@ -72,7 +73,7 @@ def read_samples(raw: Path, setup: Setup) -> list[Sample]:
             sample.sockets.append(Socket(*(kind(row[name] or "") for name, kind in kinds)))
     expected = sample_sockets.tick_count(setup.duration_s, setup.interval_s)
     if len(samples) != expected or not text.endswith("\n"):
-        raise ValueError(f"{OUTPUT} ends after {len(samples)} of {expected} samples")
+        raise TrialError(f"{OUTPUT} ends after {len(samples)} of {expected} samples")
     return list(samples.values())
 
 
@@ -84,5 +85,5 @@ def read_start(raw: Path, flow: Transfer) -> list[Look]:
             if int(row["port"]) == flow.port
         ]
     if not looks:
-        raise ValueError(f"{STARTS} has nothing of flow {flow.index}")
+        raise TrialError(f"{STARTS} has nothing of flow {flow.index}")
     return looks

@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 
 from labctl.emulators.shell import command
+from labctl.errors import TrialError
 from labctl.plan.trial import Setup
 
 OUTPUT = "capture.pcap"
@@ -48,7 +49,7 @@ def dropped_packets(raw: Path) -> int:
     if count is None:
         file = f"hosts/{raw.parent.name}/raw/{OUTPUT}.err"
         last = said.strip().rpartition("\n")[2]
-        raise ValueError(f"tcpdump did not finish, or {file} is cut short: it ends with '{last}'")
+        raise TrialError(f"tcpdump did not finish, or {file} is cut short: it ends with '{last}'")
     return int(count[1])
 
 

@@ -66,7 +66,8 @@ def draw(
                 raise InputError(f"{capture.name} has nothing for a plot of {kind}")
             axes.set_ylim(bottom=0 if kind != "sequence" else None)
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
-        grid[-1].set_xlabel("Time since the first packet (s)")
+        zero = "the trial's start" if capture.schedule else "the first packet"
+        grid[-1].set_xlabel(f"Time since {zero} (s)")
         doubts = dict.fromkeys(name for flow in chosen for name in flow.figures["warnings"])
         file = capture.summary["file"]
         doubts |= {k.replace("_", " "): None for k in file if file[k]}

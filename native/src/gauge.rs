@@ -62,6 +62,12 @@ impl Gauge {
         (self.acked.min(self.sent) - self.origin).max(0)
     }
 
+    /// What was sent so far counts in no time or average.
+    pub fn forget_activity(&mut self) {
+        (self.active, self.level, self.byte_nanoseconds) = (None, 0, 0.0);
+        (self.sum_at_sends, self.sends) = (0.0, 0);
+    }
+
     /// Call it after changing the positions. Time must not run backwards.
     #[inline]
     pub fn observe(&mut self, time: i64, event: Event) {

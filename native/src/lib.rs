@@ -23,7 +23,7 @@ use std::{mem, panic, thread};
 use etherparse::IpNumber;
 
 pub use file::{decompressed, start_ns, Error};
-pub use series::{Recording, Row, COLUMNS};
+pub use series::{Recording, Row, Schedule, COLUMNS};
 use skip::Skip;
 use tcp::Segment;
 use tunnel::{Places, NO_TUNNEL};
@@ -83,7 +83,8 @@ pub fn analyse(
     let mut places = Places::default();
     let (read, tracked) = thread::scope(|scope| {
         let tracker = scope.spawn(|| track(batches, recording));
-        (read(inputs, segments, &mut sctp, &mut places, go_on), tracker.join())
+        let zero_ns = recording.schedule.as_ref().map(|schedule| schedule.zero_ns);
+        (read(inputs, zero_ns, segments, &mut sctp, &mut places, go_on), tracker.join())
     });
     let tcp = tracked.unwrap_or_else(|cause| panic::resume_unwind(cause))?;
     let (mut summary, tcp_series, sctp_series);
@@ -109,6 +110,7 @@ fn track(
 
 fn read(
     inputs: impl IntoIterator<Item = io::Result<impl Read>>,
+    mut zero_ns: Option<i64>,
     segments: SyncSender<Vec<Segment>>,
     sctp: &mut sctp::Tracker,
     places: &mut Places,
@@ -116,11 +118,11 @@ fn read(
 ) -> Result<Summary, Error> {
     let mut summary = Summary::default();
     let mut skipped = BTreeMap::<Skip, u64>::new();
-    let (mut start, mut latest, mut batch, mut tunnels) = (None, 0, Vec::new(), Vec::new());
+    let (mut latest, mut batch, mut tunnels) = (i64::MIN / 2, Vec::new(), Vec::new());
     let hand_over = |batch| segments.send(batch).map_err(|_| Error::Interrupted);
     let mut take = |frame: &file::Frame| {
         summary.packets += 1;
-        let time = frame.time_ns - *start.get_or_insert(frame.time_ns);
+        let time = frame.time_ns - *zero_ns.get_or_insert(frame.time_ns);
         summary.backward_packets += u64::from(time < latest - CLOCK_TOLERANCE_NS);
         latest = latest.max(time);
         let number = summary.packets;
@@ -163,7 +165,7 @@ fn read(
         }
         *summary.skipped.entry(reason.to_string()).or_default() += count;
     }
-    let (start_ns, duration_s) = (start.unwrap_or(0), gauge::seconds(latest));
+    let (start_ns, duration_s) = (zero_ns.unwrap_or(0), gauge::seconds(latest.max(0)));
     Ok(Summary { start_ns, duration_s, ..summary })
 }
 

@@ -9,7 +9,7 @@ use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyDict};
 
-use crate::{analyse, decompressed, Error, Recording, Row, Summary, COLUMNS};
+use crate::{analyse, decompressed, Error, Recording, Row, Schedule, Summary, COLUMNS};
 
 pyo3::create_exception!(_native, OtherFormat, PyValueError, "Neither pcap nor pcapng.");
 
@@ -40,16 +40,17 @@ fn open(path: &Path) -> io::Result<File> {
 }
 
 #[pyfunction]
-#[pyo3(signature = (paths, buckets, range_s=None, flows=None))]
+#[pyo3(signature = (paths, buckets, range_s=None, flows=None, schedule=None))]
 fn read(
     py: Python<'_>,
     paths: Vec<PathBuf>,
     buckets: Option<usize>,
     range_s: Option<(f64, f64)>,
     flows: Option<Vec<usize>>,
+    schedule: Option<Schedule>,
 ) -> PyResult<(Summary, Columns<'_>, Columns<'_>)> {
     let (files, recording) =
-        (paths.iter().map(|path| open(path)), Recording { buckets, range_s, flows });
+        (paths.iter().map(|path| open(path)), Recording { buckets, range_s, flows, schedule });
     let go_on = || Python::attach(|py| py.check_signals().is_ok());
     let found = py.detach(|| analyse(files, &recording, go_on))?;
     Ok((found.summary, columns(py, &found.tcp_series)?, columns(py, &found.sctp_series)?))

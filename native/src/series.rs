@@ -1,6 +1,8 @@
 //! A flow's state after each of its packets: all of it, or thinned to the rows that hold extremes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+
+use crate::gauge::seconds;
 
 pub const COLUMNS: [&str; 11] = [
     "time_s",
@@ -33,15 +35,30 @@ pub struct Recording {
     pub buckets: Option<usize>,
     pub range_s: Option<(f64, f64)>,
     pub flows: Option<Vec<usize>>,
+    pub schedule: Option<Schedule>,
+}
+
+/// Of a trial, whose connections open early and then wait.
+#[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
+pub struct Schedule {
+    /// Times count from this, and not from the first packet.
+    pub zero_ns: i64,
+    /// By destination port. What a TCP connection sends sooner is its tool's set-up.
+    pub starts_ns: HashMap<u16, i64>,
 }
 
 impl Recording {
-    pub fn series_for(&self, flow: usize) -> Option<Box<Series>> {
+    pub fn start_ns(&self, port: u16) -> i64 {
+        self.schedule.as_ref().and_then(|all| all.starts_ns.get(&port)).map_or(i64::MIN, |&ns| ns)
+    }
+
+    pub fn series_for(&self, flow: usize, start_ns: i64) -> Option<Box<Series>> {
         let wanted = match &self.flows {
             Some(flows) => flows.contains(&flow),
             None => self.buckets.is_none() || flow < MOST_THINNED_FLOWS,
         };
-        let range_s = self.range_s.unwrap_or((f64::MIN, f64::MAX));
+        let (from_s, to_s) = self.range_s.unwrap_or((f64::MIN, f64::MAX));
+        let range_s = (from_s.max(seconds(start_ns)), to_s);
         (wanted && self.buckets != Some(0))
             .then(|| Box::new(Series::new(self.buckets, range_s, NARROWEST_BUCKET_S)))
     }

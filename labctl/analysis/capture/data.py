@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from labctl.analysis.capture import reader
 from labctl.analysis.capture.files import Part, is_file, name_of
-from labctl.analysis.capture.reader import Figures, Selection
+from labctl.analysis.capture.reader import Figures, Schedule, Selection
 from labctl.analysis.capture.response import Rule, add_responses
 from labctl.analysis.capture.trust import add_warnings
 from labctl.errors import InputError
@@ -34,6 +34,7 @@ class Known(NamedTuple):
     rate_bps: int | None = None
     rtt_s: float | None = None
     dropped_packets: int = 0
+    schedule: Schedule | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,6 +61,13 @@ class CaptureData:
     @property
     def can_reread(self) -> bool:
         return all(map(is_file, self.paths))
+
+    @property
+    def schedule(self) -> Schedule | None:
+        if "flow_starts_ns" not in self.summary:
+            return None
+        starts_ns = {int(port): ns for port, ns in self.summary["flow_starts_ns"].items()}
+        return Schedule(self.summary["start_ns"], starts_ns)
 
     @property
     def warnings(self) -> list[str]:
@@ -101,7 +109,7 @@ class CaptureData:
         return dissect(files, max(1, middle - count), min(middle + count, self.summary["packets"]))
 
     def reread(self, selection: Selection) -> Mapping[str, Mapping[str, Any]]:
-        reading = reader.read(self._files(), selection)
+        reading = reader.read(self._files(), selection, self.schedule)
         return {"tcp": reading.tcp, "sctp": reading.sctp}
 
     def _files(self) -> list[Path]:
@@ -116,7 +124,9 @@ class CaptureData:
 
 
 def read_capture(path: Path | Sequence[Path], selection: Selection, known: Known) -> CaptureData:
-    summary, tcp, sctp, parts = reader.read(path, selection)
+    summary, tcp, sctp, parts = reader.read(path, selection, known.schedule)
+    if known.schedule:
+        summary["flow_starts_ns"] = {str(port): ns for port, ns in known.schedule.starts_ns.items()}
     summary["file"]["dropped_packets"] += known.dropped_packets
     for flow in summary["sctp"]:  # as JSON will have them
         flow["bytes_by_stream"] = {str(key): size for key, size in flow["bytes_by_stream"].items()}

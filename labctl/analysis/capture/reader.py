@@ -37,6 +37,15 @@ class Selection(NamedTuple):
     flows: list[int] | None = None
 
 
+class Schedule(NamedTuple):
+    """Of a trial, whose connections open early and then wait."""
+
+    zero_ns: int
+    """In the capturing host's clock. Times count from it."""
+    starts_ns: dict[int, int]
+    """By destination port. What a connection sends sooner is in no rate, average or series."""
+
+
 class _Source(NamedTuple):
     path: Path
     readable: Path
@@ -47,7 +56,9 @@ class _Source(NamedTuple):
     """What the conversion met, and left out."""
 
 
-def read(path: Path | Sequence[Path], selection: Selection) -> Reading:
+def read(
+    path: Path | Sequence[Path], selection: Selection, schedule: Schedule | None = None
+) -> Reading:
     paths = [path] if isinstance(path, Path) else list(path)
     files.require_distinct(paths)
     # A program that has just rotated its file may not have written to it yet.
@@ -56,7 +67,9 @@ def read(path: Path | Sequence[Path], selection: Selection) -> Reading:
     with ExitStack() as stack:
         sources = _in_order([stack.enter_context(_opened(path)) for path in used])
         with _explained(name_of(paths)):
-            summary, tcp, sctp = _native.read([source.readable for source in sources], *selection)
+            summary, tcp, sctp = _native.read(
+                [source.readable for source in sources], *selection, schedule
+            )
     parts = [
         Part(source.path, part["packets"], part["span_s"], part["facts"] | source.flaws)
         for source, part in zip(sources, summary.pop("parts"), strict=True)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from labctl.analysis.capture.data import CaptureData, Known, columns, read_capture
-from labctl.analysis.capture.reader import Figures, Selection
+from labctl.analysis.capture.reader import Figures, Schedule, Selection
 from labctl.analysis.capture.response import Rule
 from labctl.errors import InputError
 from labctl.instruments import ping, tcpdump
@@ -72,7 +72,15 @@ def _known(manifest: Manifest, raw: Path) -> Known:
     idle_s = (ping.least_rtt_s(file.read_text()) for file in raw.glob("ping-*"))
     rtt_s = setup.link.rtt_s or min(idle_s, default=None)
     rate_bps = None if setup.other_links else setup.link.rate_bps  # no one product fits two paths
-    return Known(rules, rate_bps, rtt_s, tcpdump.dropped_packets(raw))
+    return Known(rules, rate_bps, rtt_s, tcpdump.dropped_packets(raw), _schedule(manifest, raw))
+
+
+def _schedule(manifest: Manifest, raw: Path) -> Schedule | None:
+    """None for a trial of method 1, whose first packet was its start."""
+    if manifest.trial.method == 1:
+        return None
+    starts_ns = {flow.port: round(flow.start_s * 1e9) for flow in manifest.trial.setup.flows}
+    return Schedule(int((raw / "t0").read_text()), starts_ns)
 
 
 def rule_of(flow: Transfer) -> Rule:

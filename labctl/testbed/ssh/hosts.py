@@ -113,7 +113,7 @@ class _Trial:
             patience_s = remote.host.lab.lease_s
             if start_ns is not None:
                 # The lease must outlast the trial, even if we are out of touch until its end.
-                duration_s = self._manifest.trial.setup.duration_s
+                duration_s = self._manifest.trial.lead_s + self._manifest.trial.setup.duration_s
                 patience_s += duration_s
                 own_start_ns = start_ns + self.clocks[remote.name].offset_ns
                 extension = self._lease.extension(remote, duration_s)

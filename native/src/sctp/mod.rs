@@ -104,7 +104,11 @@ impl<'a> Tracker<'a> {
         };
         let index = known.unwrap_or(self.directions.len());
         if known.is_none() {
-            self.directions.push(Direction::new(ports, path, self.recording.series_for(index)));
+            self.directions.push(Direction::new(
+                ports,
+                path,
+                self.recording.series_for(index, i64::MIN),
+            ));
             match kind {
                 INIT => self.by_initiate_tag.insert((ports, initiate_tag?), index),
                 _ => self.by_tag.insert((ports, tag), index),

@@ -28,6 +28,8 @@ struct Connection {
     places: [Place; 2],
     directions: [Direction; 2],
     time: i64,
+    /// Until this time it is only being set up.
+    start: i64,
 }
 
 pub struct Tracker<'a> {
@@ -69,10 +71,14 @@ impl<'a> Tracker<'a> {
         let [first, second] = &mut connection.directions;
         let (own, peer) = if side == 0 { (first, second) } else { (second, first) };
         if own.counts.packets == 0 {
-            own.gauge.series = self.recording.series_for(self.flows.len());
+            own.gauge.series = self.recording.series_for(self.flows.len(), connection.start);
             self.flows.push((index, side));
         }
         own.carry(segment, peer);
+        if segment.time < connection.start {
+            own.gauge.forget_activity();
+            own.limits = Default::default();
+        }
     }
 
     #[inline]
@@ -101,8 +107,8 @@ impl<'a> Tracker<'a> {
             answerable.remove(0);
         }
         answerable.push(index);
-        let directions = Default::default();
-        self.connections.push(Connection { ends, places: [place; 2], directions, time });
+        let (directions, start) = (Default::default(), self.recording.start_ns(ends[1].1));
+        self.connections.push(Connection { ends, places: [place; 2], directions, time, start });
         index
     }
 
