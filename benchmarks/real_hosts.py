@@ -3,7 +3,6 @@
 import json
 import os
 import statistics
-import struct
 import subprocess
 import sys
 import tempfile
@@ -41,10 +40,8 @@ def outcomes(run: Path) -> list[dict]:
     return [json.loads(path.read_text()) for path in sorted(run.glob("trials/*/outcome.json"))]
 
 
-def first_packet_s(capture: Path) -> float:
-    with capture.open("rb") as file:
-        seconds, microseconds = struct.unpack("<24xII", file.read(32))
-    return seconds + microseconds / 1e6
+def first_data_ns(capture: labctl.Capture) -> int:
+    return capture.summary["start_ns"] + round(capture.series.time_s.min() * 1e9)
 
 
 def show(name: str, values: list[float]) -> None:
@@ -57,9 +54,11 @@ def main(scratch: Path) -> None:
             out = run(inventory, scratch / capture, 2, duration=5, repeat=5, capture=capture)
             show(f"Mbit/s, capture {capture}", list(labctl.load(out).trials.goodput_bps / 1e6))
             show("  seconds beyond the duration", [each["wall_s"] - 5 for each in outcomes(out)])
-    # The namespaces share a clock, so their first SYNs can be compared.
-    starts = [list(map(first_packet_s, t.glob("hosts/*/raw/*.pcap"))) for t in out.glob("trials/*")]
-    show("  start skew, ms", [(max(times) - min(times)) * 1e3 for times in starts])
+    # The namespaces share a clock, so their first data can be compared.
+    results = labctl.load(out)
+    captures = (results.trial(number).captures.values() for number in results.trials.trial)
+    starts = [list(map(first_data_ns, each)) for each in captures]
+    show("  start skew, ms", [(max(times) - min(times)) / 1e6 for times in starts])
 
     tuning = {"txqueuelen": 500, "qdisc": "pfifo", "sysctl": {"net.ipv4.tcp_sack": 0}}
     for hosts in (4, 32):
