@@ -26,7 +26,7 @@ def run(experiment, *overrides, out="out", exit_code=0):
 def measure(*arguments, **options):
     """Without the report, which takes longer than a small trial."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("labctl.report.review.write_review", lambda folder: [])
+        patch.setattr("labctl.report.review.write_review_of", lambda run: None)
         return run(*arguments, **options)
 
 

@@ -17,7 +17,7 @@ LINE_RATE = MSS * 8 / PACKET_S
 
 @pytest.fixture
 def run(cli, monkeypatch):
-    monkeypatch.setattr("labctl.report.review.write_review", lambda run: None)  # it is slow
+    monkeypatch.setattr("labctl.report.review.write_review_of", lambda run: None)  # it is slow
 
     def run(*algorithms, duration, path="", start="0s", events="[]"):
         flows = [

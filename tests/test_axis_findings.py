@@ -81,7 +81,7 @@ def test_a_cost_gets_the_least_that_is_enough(tmp_path, setting, values):
         ("flows.0.start=$x", TIMES),
         ("flows.0.size=$x", SIZES),
         ("flows.0.message=$x", SIZES),
-        ("flows.0={from: a, to: b, size: 1MB, count: $x}", COUNTS),
+        ("flows.0={from: a, to: b, size: 100kB, count: $x}", COUNTS),
         ("flows.0={from: a, to: b, protocol: udp, rate: $x}", RATES),
         ("flows.0.algorithm={name: fast, alpha: $x}", MTUS),
         ("flows=[{from: a, to: b}, {from: c, to: b, role: cross, streams: $x}]", COUNTS),

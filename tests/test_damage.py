@@ -222,7 +222,7 @@ def test_a_planner_that_has_changed_spoils_no_old_trial_and_the_gap_is_shown():
     before = labctl.load(run).trials
     assert (set(before.status), set(before.notes)) == (
         {"ok"},
-        {"not checked: the manifest's setup"},
+        {"not checked: capacity, the manifest's setup"},
     )
     edit(run / "trials/000001/manifest.json", "trial.values.rtt", 0.02)
     only_spoiled(run, before, 1, "manifest.json")
@@ -252,7 +252,9 @@ def test_a_spoiled_trial_can_be_repeated_and_old_and_new_ones_mix(cli):
         words = [*sets(f"repeat={repeat}"), "--out", run, "--resume"]
         assert cli("run", run / "experiment.yaml", *words).exit_code == 0
     trials = labctl.load(run).trials
-    assert (list(trials.status), set(trials.notes)) == (["ok"] * 6, {""})
+    old, new = "not checked: capacity", ""
+    assert list(trials.status) == ["ok"] * 6
+    assert list(trials.notes) == [old, new, old, old, new, new]
 
 
 def test_a_file_that_was_bad_when_it_was_stored_is_named():
@@ -264,7 +266,7 @@ def test_a_file_that_was_bad_when_it_was_stored_is_named():
 
 
 def test_checks_that_an_old_trial_has_no_files_for_are_shown_as_not_made(cli, example):
-    unmade = "drops, nic, cpu, other-traffic, emulator (in part)"
+    unmade = "drops, nic, cpu, other-traffic, emulator (in part), capacity"
     assert cli("report", example).exit_code == 0
     trials = rows(example / "trials.csv")
     assert {(t["status"], t["notes"]) for t in trials} == {("ok", f"not checked: {unmade}")}

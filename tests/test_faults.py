@@ -60,7 +60,7 @@ def troubled(tmp_path_factory):
     [
         ("emulator", "the qdiscs of port1 on emulator changed in mid-trial"),
         ("emulator", "flow 0 had a round trip of 2"),
-        ("timing", "flow 0 started 100 ms late"),
+        ("timing", "flow 0 started 14"),  # held up for 100 ms, and then a handshake of 40
         ("udp-rate", "flow 1 sent 6"),
         ("drops", "the qdisc of eth0 on a, which is not the bottleneck, dropped"),
         ("drops", "eth0 on d dropped"),
@@ -124,7 +124,7 @@ def test_a_bottleneck_that_idles_over_its_queue_is_caught(tmp_path, flow):
     results = run(tmp_path, SMALL, {("emulator", "prepare"): resting}, f"flows=[{flow}]")
     (trial,) = results.trials.itertuples()
     assert trial.status == "invalid"
-    assert re.match(
+    assert re.search(
         r"capacity: .* a queue (9\d|100)% of the time, yet carried (79|8\d)%", trial.reason
     )
 

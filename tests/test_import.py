@@ -90,6 +90,8 @@ def test_a_stored_log_that_now_reads_otherwise_says_so(cli):
     cli("import", write(session(90, 91, 92, 93), "a"), write(session(90), "b"), "--out", "out")
     shutil.copy(LOGS / "tangled" / "iperf3-three-clients-titled.txt", "out/logs/1-a")
     shutil.copy(LOGS / "tangled" / "iperf3-ascii-then-utf16-appended.txt", "out/logs/2-b")
+    for checksums in Path("out").glob("trials/*/checksums.json"):
+        checksums.unlink()  # as an earlier labctl stored them
     trials = labctl.load("out").trials
     assert list(trials.goodput_bps[:3]) == [2.09e6, 4.17e6, 6.1e6]
     assert "import the log again" in trials.notes[0]

@@ -91,9 +91,13 @@ def test_the_probe_suits_the_longest_round_trip():
 
 
 def test_the_largest_window_is_valid():
-    results = measure(EXPERIMENTS / "window-1G.yaml")
-    assert results.flows.send_buffer_bytes[1] == 2**31 - 2
-    assert results.trials.goodput_bps[1] == pytest.approx(10e6 * TCP_SHARE, rel=0.06)
+    largest = (
+        "matrix.w=[1G, 512M]",
+        "exclude=[{tool: iperf3, w: 1G}, {tool: [iperf2, builtin], w: 512M}]",
+    )
+    results = measure(EXPERIMENTS / "window-1G.yaml", *TOOLS, *largest)
+    assert list(results.flows.send_buffer_bytes) == [2**31 - 2**21] * 2 + [2**30]
+    assert list(results.trials.goodput_bps) == pytest.approx([10e6 * TCP_SHARE] * 3, rel=0.06)
 
 
 def test_the_pings_under_load_begin_with_the_traffic():

@@ -43,7 +43,7 @@ def test_no_study_is_left_out():
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_shortened_study_raises_no_alarm(cli, monkeypatch, name):
     # Drawing takes longer than the trial, and has tests of its own.
-    monkeypatch.setattr("labctl.report.review.write_review", lambda run: None)
+    monkeypatch.setattr("labctl.report.review.write_review_of", lambda run: None)
     cell, shorter = STUDIES[name]
     axes = read_axes(read_table(ROOT / "experiments" / f"{name}.yaml")["matrix"])
     others = [{axis: [p.label for p in axes[axis] if p.label != cell[axis]]} for axis in axes]

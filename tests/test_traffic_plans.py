@@ -70,6 +70,7 @@ def real_plan(inventory, text, *overrides):
         ("flows.0.size=6MB", "take 2.46 s or more on this path"),
         ("path.rate=64kbit ping=10ms", "pings would take 152% of the path's rate"),
         ("path.loss=99.9%", "write 99% or less"),
+        ("flows.0.tool=iperf3 flows.0.window=1G", "iperf3 takes no window above 512M"),
         ("ip=5", "'4' or '6'"),
         ("ip=6 path.mtu=1000", "1280 or more"),
         ("ping=1ms", "from 10ms"),

@@ -51,7 +51,7 @@ class Draw(random.Random):
         protocol = self.choice(["tcp", "tcp", "tcp", "udp", "sctp"])
         flow = {"from": self.choice("ab"), "to": self.choice("xy"), "protocol": protocol}
         flow |= self.some(0.2, start=[f"{seconds * share:g}s" for share in (0.1, 0.5, 0.9)])
-        flow |= self.some(0.2, window=["4K", "64K", "200K"])
+        flow |= self.some(0.2, window=["4K", "64K", "200K", "8M", "1G"])
         flow |= self.some(1, via=labels) if labels else {}
         if protocol == "udp":
             rates = [*RATES[:-1], {"sine": ["100kbit", "5Mbit"], "period": "1s"}]

@@ -3,6 +3,7 @@ description: >-
   and every option that no recipe names is off.
 patches:
   - random-seed.patch
+  - cheap-clock.patch
   - {file: exit-kill.patch, before: "6.13"}
   - {file: xsave-size.patch, before: "6.13"}
   - {file: fault-ahead.patch, before: "6.13"}

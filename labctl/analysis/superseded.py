@@ -8,6 +8,7 @@ from labctl.store.trial_folder import Manifest
 
 RUN_AGAIN = "run it again"
 _NOTABLE_SHARE = 0.03
+_MOST_PACKETS_PER_S = 1.4e6
 
 
 def reasons(manifest: Manifest) -> Iterator[str]:
@@ -23,6 +24,12 @@ def reasons(manifest: Manifest) -> Iterator[str]:
             yield (
                 f"{RUN_AGAIN}: an earlier labctl left queued packets at the old rate after a "
                 "change, so the link could carry far less than asked"
+            )
+        each_s = min(link.wire_s(link.packet_bytes) for _, link in setup.links_over_time)
+        if manifest.testbed == "virtual" and each_s < 1 / _MOST_PACKETS_PER_S:
+            yield (
+                f"{RUN_AGAIN}: an earlier labctl's virtual lab could hold its senders to about "
+                "2 million packets a second, which is near or below this path's rate"
             )
         for flow in setup.flows:
             opening_s = handshake_round_trips(flow) * topology.idle_rtt_s(setup.link.rtt_s)

@@ -165,10 +165,13 @@ def _conclude(run: "Run", stopped: str | None) -> None:
             f"To go on, repeat the command with: --resume --out {shlex.quote(str(run.folder.path))}"
         )
     if run.folder:
-        from labctl.report.review import PAGE, write_review
+        from labctl.analysis.results import Run as StoredRun
+        from labctl.report.review import PAGE, drift_warnings, write_review_of
 
-        for line in write_review(run.folder):
+        stored = StoredRun.read(run.folder, keep=True)
+        for line in drift_warnings(stored):
             say(line)
+        write_review_of(stored)
         say(f"Report: {run.folder.path / PAGE}")
     if stopped or any(result.status != "ok" for result in results):
         raise SystemExit(1)

@@ -42,7 +42,7 @@ def launch(trial: Trial, topology: Topology, flow: Transfer, host: str) -> list[
         "message": message_bytes(flow, setup.links[flow.via[0]]),
         "size": flow.size_bytes,
         "count": flow.count,
-        "window": flow.window_bytes,
+        "window": flow.grantable_window_bytes,
         "algorithm": flow.kernel_algorithm,
         "rates": flow.pace and f"{flow.pace.low_bps},{flow.pace.high_bps}",
         "period": flow.pace and flow.pace.period_s,

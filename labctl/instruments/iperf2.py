@@ -35,7 +35,7 @@ def client(flow: Transfer, source: str, address: str, seconds: float) -> str:
         *option("-Z", flow.kernel_algorithm),
         *_COMMON,
     )
-    return f'{sending} --txstart-time "$moment"'
+    return f'{sending} --txstart-time "${{moment:?}}"'
 
 
 def _family(address: str) -> list[str]:

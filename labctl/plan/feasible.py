@@ -6,6 +6,7 @@ from labctl.spec.experiment import Cell
 
 _MOST_PING_SHARE = 0.5
 _MOST_LOSS = 0.99
+_IPERF3_LARGEST_WINDOW = 2**29
 _HANDSHAKE_ROUND_TRIPS = {"tcp": 1, "sctp": 2}
 
 
@@ -14,6 +15,10 @@ def require_feasible(cell: Cell, setup: Setup) -> None:
         _require_passable(cell, path)
     for flow in setup.flows:
         _require_time(cell, setup, flow)
+        if flow.tool == "iperf3" and (flow.window_bytes or 0) > _IPERF3_LARGEST_WINDOW:
+            raise cell.origin("flows", flow.index, "window").error(
+                "iperf3 takes no window above 512M; lower it, or use 'tool: iperf2'"
+            )
 
 
 def ping_share(path: Setup) -> float:

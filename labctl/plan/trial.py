@@ -136,8 +136,11 @@ class Transfer(Model):
 
     @property
     def grantable_window_bytes(self) -> int | None:
-        """The kernel keeps twice the window in 31 bits, so 1G loses its last byte."""
-        return self.window_bytes and min(self.window_bytes, 2**30 - 1)
+        """The kernel counts twice the window, and a write beyond it, in 31 bits.
+
+        If that count overflows, the sender is never held back, and fills the host's memory.
+        """
+        return self.window_bytes and min(self.window_bytes, 2**30 - 2**20)
 
     @property
     def port(self) -> int:

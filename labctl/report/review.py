@@ -65,11 +65,9 @@ class _Exports:
             write_file(folder / name, content)
 
 
-def write_review(run: RunFolder) -> list[str]:
-    """Of the trials that have finished; it needs no lock. Returns the warnings of drift."""
-    read = Run.read(run, keep=True)
-    write_review_of(read)
-    return drift_warnings(read)
+def write_review(run: RunFolder) -> None:
+    """Of the trials that have finished. It does not need the lock of the run."""
+    write_review_of(Run.read(run, keep=True))
 
 
 def drift_warnings(run: Run) -> list[str]:

@@ -23,7 +23,8 @@ from labctl.spec.document import read_at_most
 MAX_BYTES = 64 * 2**20
 _LONGEST_LINE = 1000
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]")
+# Colours, and the byte-order marks of files that were joined.
+_UNSEEN = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|\ufeff")
 _IPERF_WORD = re.compile(r"s/sec|iperf|onnect|_per_second|\d,\d{4}")
 _DIALECT = re.compile(
     r"(?P<iperf2>Client connecting to|listening on (?:TCP|UDP)|connected with|connect failed)"
@@ -91,7 +92,7 @@ def _text(content: bytes) -> str:
                 "has mixed encodings, such as UTF-8 and UTF-16, as when PowerShell's >> adds to "
                 "another program's file; save each part as a file of its own"
             )
-    return _COLOUR.sub("", text)
+    return _UNSEEN.sub("", text)
 
 
 def _lines(text: str) -> list[str]:

@@ -103,7 +103,7 @@ class SshConnection:
                 sock=link,
                 username=target.user,
                 password=target.password,
-                key_filename=target.key_files,  # type: ignore[arg-type]
+                key_filename=target.key_files,  # type: ignore[arg-type, unused-ignore]
                 look_for_keys=False,
                 timeout=_CONNECT_TIMEOUT_S,
             )
