@@ -43,6 +43,13 @@ def test_the_three_tools_agree(path):
     assert goodputs.max() / goodputs.min() < 1.03
 
 
+def test_a_trial_that_ends_behind_a_lost_packet_says_so():
+    path = "path={rate: 10Mbit, rtt: 600ms, buffer: 2MB}"
+    drops = ("matrix.at=[2s, 4.7s]", "events=[{at: $at, drop: 1}]", "duration=6s")
+    trials = measure(write(SMALL), *TOOLS, path, *drops).trials
+    assert list(trials.notes.str.contains("behind a lost packet")) == list(trials["at"] == 4.7)
+
+
 def test_goodput_on_a_long_path_is_slow_starts_and_has_no_set_up_in_it():
     results = measure(EXPERIMENTS / "iperf3-cookie.yaml", *TOOLS, "flows.0.algorithm=reno")
     # Five windows arrive in 3 s at 600 ms: 10 packets, and then twice as many at most.

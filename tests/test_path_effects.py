@@ -53,9 +53,9 @@ def test_the_labs_clock_holds_no_fast_sender_back(gbit, mtu):
     path = f"path={{rate: {gbit}Gbit, rtt: 0ms, mtu: {mtu}, buffer: 200000 packets}}"
     roomy = "tuning.sysctl={net.core.wmem_max: 100000000, net.core.rmem_max: 100000000}"
     flows = "flows=[{from: a, to: b, algorithm: reno, window: 64M}]"
-    results = flood(path, roomy, flows, "duration=30ms", "interval=10ms")
+    results = flood(path, roomy, flows, "duration=0.1s", "interval=20ms")
     wanted = gbit * 1e9 * (mtu - 52) / (mtu + 38)
-    assert goodputs(results, 0.015, 0.03) == pytest.approx([wanted], rel=0.01)
+    assert goodputs(results, 0.05, 0.1) == pytest.approx([wanted], rel=0.01)
 
 
 def test_access_limits_each_sender_and_not_their_sum():

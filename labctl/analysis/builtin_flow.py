@@ -40,6 +40,7 @@ def measure_builtin_flow(folder: TrialFolder, flow: Transfer) -> FlowFigures:
         receive_buffer=int(receiver.end["buffer"]),
         path_mtus=set(_numbers(sender.end, "path_mtus")),
         in_flight_bytes=int(sender.end.get("all_buffers", 0)),
+        waiting_bytes=int(sender.end.get("sacked_bytes", 0)),
         files=files,
         outage_s=float(receiver.end["outage_s"]) if "outage_s" in receiver.end else None,
         stream_bytes=_numbers(receiver.end, "stream_bytes"),

@@ -40,6 +40,8 @@ class FlowFigures:
     path_mtus: set[int]
     in_flight_bytes: int
     """The most that can have been sent but not delivered at the end: all the send buffers."""
+    waiting_bytes: int = 0
+    """Known to have arrived by the end, but behind a lost packet."""
     tool_goodput_bps: float | None = None
     files: int | None = None
     """How many arrived whole, of a flow with a size."""

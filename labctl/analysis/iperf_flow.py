@@ -71,6 +71,7 @@ def measure_iperf_flow(
         receive_buffer=min(socket.receive_buffer for socket in received[-1].sockets),
         path_mtus={socket.path_mtu for socket in sent[-1].sockets},
         in_flight_bytes=sum(socket.send_buffer for socket in sent[-1].sockets),
+        waiting_bytes=sum(socket.sacked * socket.mss for socket in sent[-1].sockets),
         tool_goodput_bps=tool.own_rate(server, flow.streams, start.waited_s),
     )
 

@@ -9,7 +9,7 @@ from labctl.spec.topology import Command
 from labctl.store.trial_folder import Manifest
 
 _HEED_TXQUEUELEN = {"pfifo", "pfifo_fast", "bfifo"}
-_NOTABLE_PING_SHARE, _NOTABLE_ROUNDING = 0.02, 0.001
+_NOTABLE_PING_SHARE, _NOTABLE_WAITING_SHARE, _NOTABLE_ROUNDING = 0.02, 0.02, 0.001
 
 
 def notes(manifest: Manifest, measured: Measurement | None) -> Iterator[str]:
@@ -29,6 +29,16 @@ def notes(manifest: Manifest, measured: Measurement | None) -> Iterator[str]:
                 yield f"skipped on {host}: {', '.join(steps)}"
         yield from dict.fromkeys(_idle_txqueuelens(measured))
         yield from _rounded_rates(measured)
+        yield from _unfinished_recovery(measured)
+
+
+def _unfinished_recovery(measured: Measurement) -> Iterator[str]:
+    waiting = sum(each.waiting_bytes for each in measured.tested if each.completion_s is None)
+    if waiting > _NOTABLE_WAITING_SHARE * sum(each.received_bytes for each in measured.tested):
+        yield (
+            f"goodput leaves out over {_NOTABLE_WAITING_SHARE:.0%} more data that had arrived, and "
+            "waited behind a lost packet at the end; lengthen 'duration'"
+        )
 
 
 def _rounded_rates(measured: Measurement) -> Iterator[str]:

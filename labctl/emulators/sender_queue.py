@@ -6,6 +6,7 @@ from labctl.plan.trial import ETHERNET_FRAMING, Setup
 from labctl.spec.topology import Netem, Topology
 
 _DEFAULT_ACCESS_FACTOR = 10
+_TIMER_STEP_S = 2e-6  # the lab's timers are no finer, so a smaller burst would lower the rate
 
 
 def prepare(setup: Setup, topology: Topology, host: str) -> list[str]:
@@ -22,8 +23,8 @@ def prepare(setup: Setup, topology: Topology, host: str) -> list[str]:
         return [f"{command('add_qdisc', interface)} root netem limit {limit} {holding}"]
     if not rate:
         return []
-    two_frames = 2 * (link.packet_bytes + ETHERNET_FRAMING)
-    shaper = f"tbf rate {rate}bit overhead {UNSEEN_FRAMING} burst {two_frames} limit 1m"
+    burst = max(2 * (link.packet_bytes + ETHERNET_FRAMING), round(rate / 8 * _TIMER_STEP_S))
+    shaper = f"tbf rate {rate}bit overhead {UNSEEN_FRAMING} burst {burst} limit 1m"
     qdisc = setup.tuning.qdisc or "pfifo"
     return [
         command("add_qdisc", interface, "root", "handle", "1:", *shaper.split()),

@@ -65,7 +65,10 @@ def own_rate(server_output: Path, streams: int, waited_s: float = 0) -> float | 
 
 def complaint(output: Path) -> str:
     said = _document(output).get("error") or Path(f"{output}.err").read_text(errors="replace")
-    return "; ".join(line for line in str(said).splitlines() if not line.startswith(_HARMLESS))
+    lines = [line for line in str(said).splitlines() if line and not line.startswith(_HARMLESS)]
+    if "socket buffer size not set" in str(said):
+        lines.append("for this window, raise net.core.wmem_max and rmem_max under 'tuning'")
+    return "; ".join(lines)
 
 
 def _document(output: Path) -> dict[str, Any]:

@@ -16,7 +16,7 @@ import time
 
 COLUMNS = (
     "tick,time_s,local_port,peer,peer_port,algorithm,send_buffer,receive_buffer,"
-    "mss,path_mtu,rtt_us,ssthresh,cwnd,retransmissions,bytes_acked,bytes_received"
+    "mss,sacked,path_mtu,rtt_us,ssthresh,cwnd,retransmissions,bytes_acked,bytes_received"
 )
 STARTS_FILE, STARTS_COLUMNS = "raw/starts.csv", "port,time_s,sending,retransmissions,setup_bytes"
 AHEAD_S, FINEST_STEP_S = 0.05, 0.002
@@ -28,7 +28,7 @@ ESTABLISHED = 1
 HEADER = struct.Struct("=IHHII")
 ENDS = struct.Struct("!4xHH16x16s32x")  # struct inet_diag_msg
 UNACKNOWLEDGED = struct.Struct("=60xI")  # its idiag_wqueue
-TCP_INFO = struct.Struct("=16xI40xI4xI4xII16xI16xQQ")
+TCP_INFO = struct.Struct("=16xI8xI28xI4xI4xII16xI16xQQ")
 
 
 def dump(link: socket.socket, family: int) -> "list[bytes]":

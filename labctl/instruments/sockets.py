@@ -23,6 +23,7 @@ class Socket(NamedTuple):
     send_buffer: int
     receive_buffer: int
     mss: int
+    sacked: int
     path_mtu: int
     rtt_us: int
     ssthresh: int
@@ -69,6 +70,7 @@ def read_samples(raw: Path, setup: Setup) -> list[Sample]:
     for row in csv.DictReader(text.splitlines()):
         sample = samples.setdefault(row["tick"], Sample(float(row["time_s"] or "")))
         if row["local_port"]:
+            row.setdefault("sacked", "0")  # method 1 did not record it
             kinds = Socket.__annotations__.items()
             sample.sockets.append(Socket(*(kind(row[name] or "") for name, kind in kinds)))
     expected = sample_sockets.tick_count(setup.duration_s, setup.interval_s)

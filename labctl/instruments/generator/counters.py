@@ -5,7 +5,7 @@ import struct
 
 from .end import SCTP
 
-TCP_INFO = struct.Struct("=16xI40xI4xI8xI16xI24xQ")
+TCP_INFO = struct.Struct("=16xI8xI28xI4xI8xI16xI24xQ")
 SCTP_STATUS, SCTP_GET_ASSOC_STATS = 14, 112
 PRIMARY_PATH = struct.Struct("=160xI12x")  # struct sctp_status; its RTT is in jiffies, so no use
 # struct sctp_assoc_stats, whose address is aligned as a pointer is
@@ -22,7 +22,9 @@ def of_sender(link: socket.socket) -> "dict[str, int]":
         (cwnd,) = _read(link, SCTP, SCTP_STATUS, PRIMARY_PATH)
         resent = _read(link, SCTP, SCTP_GET_ASSOC_STATS, RESENT_CHUNKS)[-1]
         return dict(counters, cwnd_bytes=cwnd, rtt_us=0, resent=resent, path_mtu=0)
-    mss, mtu, rtt_us, cwnd, resent, _ = _read(link, socket.IPPROTO_TCP, socket.TCP_INFO, TCP_INFO)
+    info = _read(link, socket.IPPROTO_TCP, socket.TCP_INFO, TCP_INFO)
+    mss, sacked, mtu, rtt_us, cwnd, resent, _ = info
+    counters["sacked_bytes"] = sacked * mss
     return dict(counters, cwnd_bytes=cwnd * mss, rtt_us=rtt_us, resent=resent, path_mtu=mtu)
 
 

@@ -105,6 +105,7 @@ class TransferSender(End):
             "algorithms": "+".join(sorted(self.algorithms)),
             "buffer": min((each["buffer"] for each in self.latest), default=0),
             "all_buffers": sum(each["buffer"] for each in self.latest),
+            "sacked_bytes": sum(each.get("sacked_bytes", 0) for each in self.latest),
             "path_mtus": ",".join({str(each["path_mtu"]) for each in self.latest} - {"0"}),
         }
 
