@@ -49,7 +49,7 @@ def test_a_path_that_is_not_as_asked_is_invalid(run, rig):
     assert trial.status == "invalid"
     assert "not 30.00 ms" in trial.reason
     assert "a 4000-byte packet from client1 does not reach server" in trial.reason
-    assert trial.notes == "unverified: the path's rate"
+    assert trial.notes == "unverified: the path's rate | not checked: capacity"
 
 
 def test_a_long_path_is_not_0_ms_and_the_hosts_own_mtu_is_probed(run, rig):

@@ -23,7 +23,7 @@ def test_files_udp_ping_and_an_event_through_a_command(run, rig):
     assert udp.goodput_bps == pytest.approx(5e6 + 3e6 * 2 / 3.1416, rel=0.05)
     pings = results.intervals.query("flow == 1").ping_rtt_s
     assert pings.iloc[1] < 0.08 < 0.099 < pings.iloc[3]
-    assert results.trials.notes[0] == "unverified: the path's events"
+    assert results.trials.notes[0] == "unverified: the path's events | not checked: capacity"
 
 
 def test_ipv6_on_two_paths_and_no_wait_for_the_deadline(run, rig):
