@@ -65,6 +65,15 @@ def test_iperf3_takes_about_its_forecast(name):
     assert forecasts < 5
 
 
+def test_frequent_pings_take_about_their_forecast_and_keep_their_pace():
+    results, forecasts = run_against_forecast(
+        lambda: measure(write(SMALL), "ping=10ms", "flows.0.window=4K", "path.rtt=1ms")
+    )
+    assert forecasts < 5
+    replies = (raw(results, 1, "client") / "load-ping-server").read_text().count("icmp_seq")
+    assert replies == pytest.approx(200, rel=0.2)
+
+
 def test_a_start_that_is_too_late_gets_one_verdict():
     trials = measure(
         EXPERIMENTS / "late-start.yaml", "matrix.t=[iperf2, iperf3, builtin]", exit_code=1

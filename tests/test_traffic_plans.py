@@ -71,6 +71,8 @@ def real_plan(inventory, text, *overrides):
         ("path.rate=64kbit ping=10ms", "pings would take 152% of the path's rate"),
         ("path.loss=99.9%", "write 99% or less"),
         ("flows.0.tool=iperf3 flows.0.window=1G", "iperf3 takes no window above 512M"),
+        ("tuning.offloads.lro=true", "the virtual lab's interfaces have no LRO"),
+        ("tuning.offloads.tso=true tuning.offloads.tx=false", "Linux has no tso without tx"),
         ("ip=5", "'4' or '6'"),
         ("ip=6 path.mtu=1000", "1280 or more"),
         ("ping=1ms", "from 10ms"),

@@ -5,6 +5,7 @@ from labctl.emulators import command as by_command
 from labctl.emulators import netem
 from labctl.instruments import bottleneck, events, usage
 from labctl.instruments import host as facts
+from labctl.plan.estimate import traffic_s
 from labctl.spec.topology import Command, Netem
 from labctl.store.trial_folder import PHASES, Manifest
 
@@ -30,7 +31,7 @@ def phase_commands(manifest: Manifest, host: str) -> dict[str, list[str]]:
         path, bare_rtt_s = topology.path, topology.bare_rtt_s
         if host == path.host and isinstance(path, Netem):
             commands["prepare"] += netem.prepare(path, setup.link, bare_rtt_s, setup.events)
-            commands["go"] += bottleneck.go(setup, path)
+            commands["go"] += bottleneck.go(setup, path, traffic_s(manifest.trial.setup))
             watched += path.ports
         if host == path.host and isinstance(path, Command):
             commands["prepare"] += by_command.prepare(path, setup.link, bare_rtt_s)

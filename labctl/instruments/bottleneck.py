@@ -8,7 +8,6 @@ from typing import NamedTuple
 from labctl.emulators.netem import UNSEEN_FRAMING
 from labctl.emulators.shell import command
 from labctl.errors import TrialError
-from labctl.plan.estimate import traffic_s
 from labctl.plan.trial import Setup
 from labctl.spec.topology import Netem
 
@@ -30,10 +29,9 @@ def has_queue(setup: Setup) -> bool:
     return bool(setup.link.rate_bps) and "rate" in setup.link.emulated
 
 
-def go(setup: Setup, path: Netem) -> list[str]:
+def go(setup: Setup, path: Netem, span_s: float) -> list[str]:
     if not has_queue(setup):
         return []
-    span_s = traffic_s(setup)
     count = min(_MOST_SAMPLES, math.ceil(span_s / _LEAST_SLOT_S))
     # Each at another point of its slot, so that they keep step with no periodic traffic.
     slots = [slot + (slot + 1) * _GOLDEN_RATIO % 1 for slot in range(count - 1)] + [count]

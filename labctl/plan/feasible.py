@@ -3,14 +3,17 @@
 from labctl.plan.flows import message_bytes
 from labctl.plan.trial import ETHERNET_FRAMING, PING_BYTES, TRANSPORT_HEADERS, Link, Setup, Transfer
 from labctl.spec.experiment import Cell
+from labctl.spec.tuning import Offload
 
 _MOST_PING_SHARE = 0.5
 _MOST_LOSS = 0.99
 _IPERF3_LARGEST_WINDOW = 2**29
+_OFFLOAD_NEEDS: list[tuple[Offload, Offload]] = [("tso", "sg"), ("tso", "tx"), ("gso", "sg")]
 _HANDSHAKE_ROUND_TRIPS = {"tcp": 1, "sctp": 2}
 
 
 def require_feasible(cell: Cell, setup: Setup) -> None:
+    _require_offloads_agree(cell, setup)
     for path in setup.paths:
         _require_passable(cell, path)
     for flow in setup.flows:
@@ -27,6 +30,15 @@ def ping_share(path: Setup) -> float:
         return 0.0
     wire_s = max(link.wire_s(PING_BYTES + link.ip_header) for _, link in path.links_over_time)
     return len(path.pairs) * wire_s / path.ping_s
+
+
+def _require_offloads_agree(cell: Cell, setup: Setup) -> None:
+    offloads = setup.tuning.offloads
+    for offload, needed in _OFFLOAD_NEEDS:
+        if offloads.get(offload) and offloads.get(needed) is False:
+            raise cell.origin("tuning", "offloads", offload).error(
+                f"Linux has no {offload} without {needed}; turn both on, or both off"
+            )
 
 
 def _require_passable(cell: Cell, path: Setup) -> None:

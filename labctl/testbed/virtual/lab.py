@@ -31,10 +31,11 @@ cd /proc/sys && busybox find net -type f >>/run/trial/survey && cd /run/trial
 _TRIAL = """\
 # Makes the hosts of one trial, and takes them through its phases. init.sh runs this.
 echo {pages} {pages} {pages} >/proc/sys/net/ipv4/tcp_mem
-busybox mv testbed/lean_iperf testbed/run_phase /run
+busybox mv testbed/calm_ping testbed/lean_iperf testbed/run_phase /run
 export HANDSHAKE_GAP_NS={gap_ns}
 printf '#!/bin/sh\\nLD_PRELOAD=/run/lean_iperf exec /usr/bin/iperf "$@" -l 4M\\n' >/run/bin/iperf
-busybox chmod +x /run/bin/iperf /run/run_phase
+printf '#!/bin/sh\\nLD_PRELOAD=/run/calm_ping exec /bin/ping "$@"\\n' >/run/bin/ping
+busybox chmod +x /run/bin/iperf /run/bin/ping /run/run_phase
 share_sysctls {sysctls}
 {wiring}
 hosts=({hosts})
@@ -61,6 +62,10 @@ class Survey:
 
 def review(cell: Cell, setup: Setup) -> None:
     """Refuse what the lab cannot run."""
+    if setup.tuning.offloads.get("lro"):
+        raise cell.origin("tuning", "offloads", "lro").error(
+            "the virtual lab's interfaces have no LRO; remove it, or turn it off"
+        )
     rates = [(cell.origin("events", e.index, "rate"), e.rate_bps) for e in setup.events]
     for link in setup.links:
         path = cell.on_path(link.label)

@@ -12,7 +12,8 @@ from labctl import locations
 from labctl.errors import InputError, LabctlError
 
 _GUEST_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
-_OWN_PROGRAMS = {"lean_iperf": ["-shared", "-fPIC"], "run_phase": []}
+_LIBRARY = ["-shared", "-fPIC"]
+_OWN_PROGRAMS = {"calm_ping": _LIBRARY, "lean_iperf": _LIBRARY, "run_phase": []}
 _ALWAYS_NEEDED = ("busybox", "ethtool", "gcc", "ip", "ping", "python3", "setpriv", "taskset")
 _PACKAGES = {
     "busybox": "busybox-static",
