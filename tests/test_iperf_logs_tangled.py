@@ -118,3 +118,23 @@ def test_one_encoding_appended_to_itself_is_read():
     name = "iperf3-rev-client.txt"
     assert brief(log(name).encode("utf-16") * 2) == [REAL[name]] * 2
     assert brief(log(name).encode() + bytes(99) + b"\n" + log(name).encode()) == [REAL[name]] * 2
+
+
+def timeless(*rows):
+    """iperf 2.1's -y C without -i, from (source port, destination port, id)."""
+    row = "19700101000000,127.0.0.1,{},127.0.0.1,{},{},0.0-1.0,1250000,10000000\n"
+    return "".join(row.format(*each) for each in rows).encode()
+
+
+def test_an_upload_and_a_later_download_are_two_tests():
+    assert len(parse_log(timeless((43852, 5001, 1), (5001, 43860, 1)))) == 2
+    assert len(parse_log(timeless((43852, 5001, 1), (5001, 43852, 1)))) == 1
+
+
+def test_appended_rows_are_split_by_their_ids_or_refused():
+    first, second = [(58346, 5001, 1), (58350, 5001, 2)], [(58360, 5001, 1), (58362, 5001, 2)]
+    third = (58376, 5001, 3)
+    for rows, streams in [([*first, *second, third], [2, 3]), ([*first, second[0]], [2, 1])]:
+        assert [test.directions[0].streams for test in parse_log(timeless(*rows))] == streams
+    with pytest.raises(InputError, match="the row of port 58376"):
+        parse_log(timeless(*first, third, *second))

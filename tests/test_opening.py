@@ -1,11 +1,14 @@
 """Streams open before the trial and start on time, whatever the tool and the path."""
 
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 from lab_runs import EXPERIMENTS, measure, raw, run_against_forecast
 from support import SMALL, write
 
+import labctl
 from labctl.instruments import ping
 
 pytestmark = pytest.mark.lab
@@ -125,6 +128,26 @@ def test_the_pings_under_load_begin_with_the_traffic():
     assert 0 <= replies[0][0] < 0.01
 
 
+def test_pings_that_are_still_queued_at_the_end_count():
+    flood = "flows=[{from: a, to: b, protocol: udp, rate: 2Mbit}]"
+    deep = ("path={rate: 1Mbit, rtt: 20ms, buffer: 2MB}", "duration=10s", "ping=true")
+    results = measure(write(SMALL), flood, *deep)
+    # The queue grows by 1.09 s each second.
+    assert results.flows.ping_rtt_s[0] == pytest.approx(5 * (2 * 1538 / 1472 - 1), rel=0.03)
+    assert "no reply" not in results.trials.notes[0]
+
+
+def test_pings_that_are_never_answered_are_noted():
+    results = measure(write(SMALL), "ping=50ms", "events=[{at: 1.5s, loss: 100%}]")
+    assert "client's last pings got no reply" in results.trials.notes[0]
+
+
+def test_senders_that_probe_a_slow_link_at_once_pass_the_rtt_check():
+    flows = "flows=[{from: a, to: d}, {from: b, to: d}, {from: c, to: d}]"
+    results = measure(write(SMALL), flows, "path.rate=64kbit", "duration=20s")
+    assert results.trials.status[0] == "ok"
+
+
 @pytest.mark.parametrize("start_s", [0, 5])
 def test_a_capture_keeps_the_trials_time_and_leaves_out_the_wait(start_s):
     timing = (f"flows.0.start={start_s}s", f"duration={start_s + 3}s", "capture=all")
@@ -133,7 +156,23 @@ def test_a_capture_keeps_the_trials_time_and_leaves_out_the_wait(start_s):
         capture = results.trial(trial.trial).captures["client"]
         flow = capture.flows.loc[capture.flows.unique_bytes.idxmax()]
         assert flow.start_s < 0
-        assert flow.throughput_bps == pytest.approx(trial.goodput_bps, rel=0.02)
+        assert capture.series.time_s.max() <= start_s + 3
+        assert flow.retransmitted_packets == pytest.approx(trial.retransmissions, abs=1)
+        assert flow.throughput_bps == pytest.approx(flow.acked_bytes * 8 / 3, rel=0.002)
+        assert 0 <= trial.received_bytes - flow.acked_bytes < flow.max_outstanding_bytes
         for series in (capture.series, capture.full_series()):
             first_s = series.query("flow == @flow.flow").time_s.min()
             assert first_s == pytest.approx(start_s, abs=0.005)
+
+
+def test_another_trials_analysis_does_not_pass_for_a_deleted_captures(cli):
+    results = measure(write(SMALL), "capture=all", "repeat=2", "flows.0.tool=iperf3")
+    first, second = (raw(results, trial, "client").with_name("derived") for trial in (1, 2))
+    for capture in results.path.glob("trials/*/hosts/*/raw/capture.pcap"):
+        capture.unlink()
+    cli("report", "out")
+    assert "not captured at the sender" not in Path("out/report.html").read_text()
+    shutil.copytree(second, first, dirs_exist_ok=True)
+    cli("report", "out")
+    assert "trials/000001/hosts/client/derived" in Path("out/report.html").read_text()
+    assert labctl.load("out").trial(1).captures == {}

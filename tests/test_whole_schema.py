@@ -140,8 +140,9 @@ def test_an_experiment_is_refused_or_measured_or_explained(cli, seed):
     if trial.status == "ok":
         least_bps, most_bps = bounds_bps(planned(results).setup)
         assert least_bps < trial.goodput_bps < most_bps * 1.05
-    elif trial.status == "failed":  # iperf3 gives up where the others take a clamped window
-        assert "for this window, raise net.core.wmem_max" in trial.reason
+    elif trial.status == "failed":
+        # iperf3 gives up on a clamped window, and a file's handshake meets the others' queue.
+        assert re.search("for this window, raise net.core|still connecting at its", trial.reason)
     else:
         # These would blame hosts or an emulator, and the lab's have no faults.
         causes = {part.partition(":")[0] for part in trial.reason.split(" | ")}

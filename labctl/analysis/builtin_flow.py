@@ -14,7 +14,12 @@ def measure_builtin_flow(folder: TrialFolder, flow: Transfer) -> FlowFigures:
     wanted = {"tcp": flow.streams, "sctp": 1, "udp": 0}[flow.protocol]
     opened = int(sender.end.get("connections", 0))
     # The deadline may come as a file's connections are being opened.
-    if opened < (1 if flow.size_bytes else wanted):
+    if flow.size_bytes and not opened:
+        raise TrialError(
+            f"flow {flow.index} was still connecting at its deadline; if the path is full or "
+            "lossy, lengthen 'duration', and otherwise check firewalls"
+        )
+    if opened < wanted and not flow.size_bytes:
         raise TrialError(
             f"flow {flow.index} has {opened} of {wanted} connections open on {flow.sender} at "
             "the end; check the path, and firewalls"

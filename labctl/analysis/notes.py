@@ -9,6 +9,7 @@ from labctl.spec.topology import Command
 from labctl.store.trial_folder import Manifest
 
 _HEED_TXQUEUELEN = {"pfifo", "pfifo_fast", "bfifo"}
+_NOTABLE_PINGS = 3
 _NOTABLE_PING_SHARE, _NOTABLE_WAITING_SHARE, _NOTABLE_ROUNDING = 0.02, 0.02, 0.001
 
 
@@ -30,6 +31,16 @@ def notes(manifest: Manifest, measured: Measurement | None) -> Iterator[str]:
         yield from dict.fromkeys(_idle_txqueuelens(measured))
         yield from _rounded_rates(measured)
         yield from _unfinished_recovery(measured)
+        yield from dict.fromkeys(_unanswered_pings(measured))
+
+
+def _unanswered_pings(measured: Measurement) -> Iterator[str]:
+    """The last ones, which are the slowest if a queue was still growing."""
+    ping_s = measured.manifest.trial.setup.ping_s
+    for each in measured.flows:
+        answered_s = max((sent_s for sent_s, _ in each.pings), default=0)
+        if ping_s and each.end_s - answered_s > _NOTABLE_PINGS * ping_s:
+            yield f"{each.flow.sender}'s last pings got no reply, and are not in its ping RTT"
 
 
 def _unfinished_recovery(measured: Measurement) -> Iterator[str]:

@@ -36,6 +36,8 @@ def rtt(trial: Measurement) -> Iterator[str]:
         expected = link.rtt_s or (bare_rtt_s if bare_rtt_s < _LONGEST_LAN_S else 0)
         bits = (PING_BYTES + link.ip_header + ETHERNET_FRAMING) * 8
         on_the_wire = sum(bits / rate for rate in (link.rate_bps, link.access_bps) if rate)
+        # The senders probe at once, so a ping may wait behind one of each.
+        on_the_wire *= len(trial.manifest.trial.setup.paths[probe.path].senders)
         # A short bare path's round trip is mostly its hosts' own, and varies by about as much.
         noise_s = _RTT_SLACK_S + min(bare_rtt_s, _MOST_BARE_NOISE_S)
         if abs(probe.rtt_s - expected) > expected * _RTT_TOLERANCE + noise_s + on_the_wire:

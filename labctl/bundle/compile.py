@@ -34,7 +34,9 @@ def write_bundle(folder: TrialFolder, trial: Trial, topology: Topology, testbed:
     trial = trial.model_copy(update={"setup": setup, "method": METHOD, "opens_s": opens_s})
     timeouts = dict.fromkeys(PHASES, _PHASE_TIMEOUT_S)
     for path, rtt_s in zip(setup.paths, rtts_s, strict=True):
-        timeouts["probe"] += len(path.receivers) * ping.longest_probe_s(path.link, rtt_s)
+        timeouts["probe"] += len(path.receivers) * ping.longest_probe_s(path, rtt_s)
+        if setup.ping_s:
+            timeouts["collect"] += len(path.receivers) * ping.longest_queued_s(path, rtt_s)
     timeouts["go"] += math.ceil(trial.lead_s + setup.duration_s)
     manifest = Manifest(testbed=testbed, trial=trial, topology=topology, timeouts_s=timeouts)
     folder.write_manifest(manifest)

@@ -68,7 +68,7 @@ class Endpoint:
         for place, (setup, topology) in self.paths.items():
             for receiver in (to for sender, to in setup.pairs if sender == self.name):
                 rtt_s, end = topology.idle_rtt_s(setup.link.rtt_s), topology.hosts[receiver]
-                lines += ping.probe(setup.link, rtt_s, receiver, end.address, place)
+                lines += ping.probe(setup, rtt_s, receiver, end.address, place)
         return lines + facts.flush(self.setup.link.ipv6)
 
     def arm(self) -> list[str]:
@@ -113,7 +113,13 @@ class Endpoint:
 
     def collect(self) -> list[str]:
         lines = [GENERATORS[flow.tool].stop(flow, server_file(flow)) for flow in self.servers]
-        lines += [command("stop", name) for name in self.pings]
+        for name, flow in self.pings.items():
+            setup, topology = self.paths[flow.via[0]]
+            rtt_s, address = (
+                topology.idle_rtt_s(setup.link.rtt_s),
+                self._address(flow, flow.receiver),
+            )
+            lines += [ping.await_queued(setup, rtt_s, address), command("stop", name)]
         if self.captures:
             lines += tcpdump.collect()
         return lines + facts.versions(sorted(set(map(program_of, self.flows))))

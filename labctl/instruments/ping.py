@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from labctl.emulators.shell import command
 from labctl.errors import TrialError
-from labctl.plan.trial import PING_BYTES, Link
+from labctl.plan.trial import PING_BYTES, Setup
 
 _ICMP_HEADER = 8
+_SENDERS_QUEUE_PACKETS, _LONGEST_DRAINING_S = 1000, 60
 _SWITCH_PORT_WAKING_S = 40  # spanning tree, after a link has dropped for a new MTU
 _CHANCE_OF_NO_REPLY, _MOST_TRIES = 1e-6, 2000
 
@@ -34,8 +35,8 @@ def file_name(kind: str, receiver: str, place: int) -> str:
     return f"{kind}-{receiver}@{place}" if place else f"{kind}-{receiver}"
 
 
-def probe(link: Link, rtt_s: float, receiver: str, address: str, place: int) -> list[str]:
-    small, large = _pacings(link, rtt_s)
+def probe(path: Setup, rtt_s: float, receiver: str, address: str, place: int) -> list[str]:
+    small, large = _pacings(path, rtt_s)
     complaint = command("fail", f"no reply from {receiver} at {address}; check the test network")
     kinds = ("route", "mtu", "ping")
     route, mtu, rtt = (command(f"raw/{file_name(kind, receiver, place)}") for kind in kinds)
@@ -43,31 +44,47 @@ def probe(link: Link, rtt_s: float, receiver: str, address: str, place: int) -> 
         once(address, patience_s, interval_s=small.interval_s)
         for patience_s in (_SWITCH_PORT_WAKING_S + small.patience_s, small.patience_s)
     )
-    whole = full_size(address, link.packet_bytes, large.patience_s, large.interval_s)
+    whole = full_size(address, path.link.packet_bytes, large.patience_s, large.interval_s)
     return [
         f"{command('ip', 'route', 'get', address)} >{route}",
         f"{waking} >/dev/null || {complaint}",
-        f"{whole} &>{mtu} || true",
         f"for _ in 1 2 3; do {timed} || {complaint}; done >{rtt}",
+        # Last, so that no other sender's timed pings wait behind it.
+        f"{whole} &>{mtu} || true",
     ]
 
 
-def longest_probe_s(link: Link, rtt_s: float) -> int:
-    small, large = _pacings(link, rtt_s)
+def longest_probe_s(path: Setup, rtt_s: float) -> int:
+    small, large = _pacings(path, rtt_s)
     return _SWITCH_PORT_WAKING_S + 4 * small.patience_s + large.patience_s
 
 
-def _pacings(link: Link, rtt_s: float) -> Iterator[_Pacing]:
+def _pacings(path: Setup, rtt_s: float) -> Iterator[_Pacing]:
     """For small pings and full-size ones. Each waits for the last, so that none queues."""
+    link = path.link
     tries = math.ceil(math.log(_CHANCE_OF_NO_REPLY, link.loss)) if link.loss else 1
     for packet_bytes in (PING_BYTES + link.ip_header, link.packet_bytes):
-        # Out and back, through the sender's link and the bottleneck.
-        interval_s = round(max(0.2, 1.1 * rtt_s + 4 * link.wire_s(packet_bytes)), 3)
+        # Out and back through the sender's link and the bottleneck, behind the other senders'.
+        on_the_wire_s = (3 + len(path.senders)) * link.wire_s(packet_bytes)
+        interval_s = round(max(0.2, 1.1 * rtt_s + on_the_wire_s), 3)
         yield _Pacing(interval_s, math.ceil(3 + interval_s * min(tries + 1, _MOST_TRIES)))
 
 
 def under_load(address: str, interval_s: float) -> list[str | float]:
     return ["ping", "-n", "-D", "-i", interval_s, address]
+
+
+def await_queued(path: Setup, rtt_s: float, address: str) -> str:
+    """One more ping follows those that still wait in a queue, so its reply comes after theirs."""
+    return f"{once(address, longest_queued_s(path, rtt_s))} &>/dev/null || true"
+
+
+def longest_queued_s(path: Setup, rtt_s: float) -> int:
+    links = [link for _, link in path.links_over_time]
+    packets = (path.link.buffer_packets or 0) + _SENDERS_QUEUE_PACKETS
+    longest_rtt_s = max(rtt_s, *(link.rtt_s or 0 for link in links))
+    draining_s = min(packets * links[-1].wire_s(path.link.packet_bytes), _LONGEST_DRAINING_S)
+    return math.ceil(3 + longest_rtt_s + draining_s)
 
 
 def replies(output: str, t0_ns: int) -> list[tuple[float, float]]:

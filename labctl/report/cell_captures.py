@@ -9,14 +9,15 @@ from matplotlib.figure import Figure
 
 from labctl.analysis.capture.data import CaptureData
 from labctl.analysis.capture.reader import Figures
-from labctl.analysis.capture.stored import host_capture, rule_of, trial_summaries
+from labctl.analysis.capture.stored import capturing_hosts, host_capture, rule_of, trial_summaries
+from labctl.analysis.capture.trust import warnings_without_small_flows
 from labctl.analysis.study import Cell, Observation, Study
 from labctl.errors import InputError
 from labctl.report import capture_plots
 from labctl.report.charts.canvas import Chart, fitted, spread
 from labctl.report.goodput_sheets import labels
 from labctl.report.sheet import Amount, Entry, Sheet
-from labctl.report.wording import at, count
+from labctl.report.wording import at
 
 _MOST_PLOTS, _LEAST_TRAFFIC_BYTES = 6, 10_000
 _RESPONSES = {
@@ -34,7 +35,7 @@ class CellCaptures:
         self._study = study
         self._rows: list[list[Entry]] = []
         self._readable: dict[Cell, tuple[Observation, str]] = {}
-        self._lost = 0
+        self._lost: list[str] = []
         for cell in study.cells:
             captured = (t for t in cell.valid if not math.isnan(t.value("capture_drops")))
             if trial := next(captured, None):
@@ -42,7 +43,11 @@ class CellCaptures:
 
     def _add(self, cell: Cell, trial: Observation) -> None:
         summaries = trial_summaries(trial.folder)
-        self._lost += not summaries
+        self._lost += (
+            f"{trial.folder.host(host).relative_to(trial.folder.path.parent.parent)}/derived"
+            for host in capturing_hosts(trial.folder)
+            if host not in summaries
+        )
         flows = cell.manifest.trial.setup.flows if cell.manifest else []
         algorithms = {flow.port: str(rule_of(flow)) for flow in flows}
         for sender, summary in summaries.items():
@@ -73,13 +78,17 @@ class CellCaptures:
             except InputError:  # it holds no acknowledged data
                 continue
             caption = f"Sent and not yet acknowledged, at {sender} in trial {trial.number}."
-            caption = " ".join([caption, *capture.warnings])
+            warnings = warnings_without_small_flows(capture.summary, _LEAST_TRAFFIC_BYTES)
+            caption = " ".join([caption, *warnings])
             yield Chart.drawn(f"outstanding-{trial.number}", caption, figure)
 
     def remarks(self) -> list[str]:
         found = []
         if self._lost:
-            found.append(f"The captures of {count(self._lost, 'cell')} are missing or unreadable.")
+            found.append(
+                "Captures that are missing or unreadable, and whose analysis is too: "
+                f"{len(self._lost)}. The first is {self._lost[0]}."
+            )
         if (shown := len(self._plotted())) < len(self._readable):
             found.append(
                 f"Plotted: {shown} of {len(self._readable)} cells. In the notebook, "

@@ -85,6 +85,8 @@ def behaviour(study: Study) -> Sheet | None:
     ]
     header = [*study.varying, *(measure.heading for measure in shown)]
     title, note = "Stability, delay and loss", f"{MEANS} A lower stability is steadier."
+    if any(cell.manifest and cell.manifest.trial.setup.other_links for cell in study.cells):
+        note += " Round trips are means over all the paths; flows.csv has each flow's."
     return Sheet("behaviour", title, study.testbed, header, rows, note) if shown else None
 
 

@@ -166,6 +166,8 @@ def _extent(study: Study, cells: list[Cell], measure: Measure) -> str:
     order = sorted(cells, key=lambda cell: cell.estimate(measure.column).mean)
     if len(order) == 1:
         return f"is {told(order[0])}"
+    if len({measure.text(cell.estimate(measure.column)) for cell in order}) == 1:
+        return f"is {measure.text(order[0].estimate(measure.column))} in each"
     return f"ranges from {told(order[0])} to {told(order[-1])}"
 
 

@@ -83,8 +83,8 @@ pub fn analyse(
     let mut places = Places::default();
     let (read, tracked) = thread::scope(|scope| {
         let tracker = scope.spawn(|| track(batches, recording));
-        let zero_ns = recording.schedule.as_ref().map(|schedule| schedule.zero_ns);
-        (read(inputs, zero_ns, segments, &mut sctp, &mut places, go_on), tracker.join())
+        let schedule = recording.schedule.as_ref();
+        (read(inputs, schedule, segments, &mut sctp, &mut places, go_on), tracker.join())
     });
     let tcp = tracked.unwrap_or_else(|cause| panic::resume_unwind(cause))?;
     let (mut summary, tcp_series, sctp_series);
@@ -110,12 +110,14 @@ fn track(
 
 fn read(
     inputs: impl IntoIterator<Item = io::Result<impl Read>>,
-    mut zero_ns: Option<i64>,
+    schedule: Option<&Schedule>,
     segments: SyncSender<Vec<Segment>>,
     sctp: &mut sctp::Tracker,
     places: &mut Places,
     mut go_on: impl FnMut() -> bool,
 ) -> Result<Summary, Error> {
+    let mut zero_ns = schedule.map(|schedule| schedule.zero_ns);
+    let end_ns = schedule.map_or(i64::MAX, |schedule| schedule.duration_ns);
     let mut summary = Summary::default();
     let mut skipped = BTreeMap::<Skip, u64>::new();
     let (mut latest, mut batch, mut tunnels) = (i64::MIN / 2, Vec::new(), Vec::new());
@@ -123,6 +125,10 @@ fn read(
     let mut take = |frame: &file::Frame| {
         summary.packets += 1;
         let time = frame.time_ns - *zero_ns.get_or_insert(frame.time_ns);
+        if time > end_ns {
+            *skipped.entry(Skip::AfterTrial).or_default() += 1;
+            return Ok(time);
+        }
         summary.backward_packets += u64::from(time < latest - CLOCK_TOLERANCE_NS);
         latest = latest.max(time);
         let number = summary.packets;

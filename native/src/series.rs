@@ -43,6 +43,8 @@ pub struct Recording {
 pub struct Schedule {
     /// Times count from this, and not from the first packet.
     pub zero_ns: i64,
+    /// Later packets are skipped: the tools send on for a while.
+    pub duration_ns: i64,
     /// By destination port. What a TCP connection sends sooner is its tool's set-up.
     pub starts_ns: HashMap<u16, i64>,
 }

@@ -15,12 +15,15 @@ pub enum Skip {
     TooDeep,
     CutShort,
     Malformed,
+    AfterTrial,
 }
 
 impl Skip {
     pub fn may_hide_data(self) -> bool {
-        !matches!(self, Self::NotIp | Self::Protocol(_) | Self::RestOfTunnelPacket)
-            || self.is_tunnel()
+        !matches!(
+            self,
+            Self::NotIp | Self::Protocol(_) | Self::RestOfTunnelPacket | Self::AfterTrial
+        ) || self.is_tunnel()
     }
 
     fn is_tunnel(self) -> bool {
@@ -44,6 +47,7 @@ impl fmt::Display for Skip {
             Self::TooDeep => write!(f, "over {DEEPEST} tunnels deep"),
             Self::CutShort => write!(f, "headers cut short"),
             Self::Malformed => write!(f, "malformed headers"),
+            Self::AfterTrial => write!(f, "after the trial's end"),
         }
     }
 }

@@ -67,7 +67,7 @@ class CaptureData:
         if "flow_starts_ns" not in self.summary:
             return None
         starts_ns = {int(port): ns for port, ns in self.summary["flow_starts_ns"].items()}
-        return Schedule(self.summary["start_ns"], starts_ns)
+        return Schedule(self.summary["start_ns"], self.summary["trial_duration_ns"], starts_ns)
 
     @property
     def warnings(self) -> list[str]:
@@ -126,6 +126,7 @@ class CaptureData:
 def read_capture(path: Path | Sequence[Path], selection: Selection, known: Known) -> CaptureData:
     summary, tcp, sctp, parts = reader.read(path, selection, known.schedule)
     if known.schedule:
+        summary["trial_duration_ns"] = known.schedule.duration_ns
         summary["flow_starts_ns"] = {str(port): ns for port, ns in known.schedule.starts_ns.items()}
     summary["file"]["dropped_packets"] += known.dropped_packets
     for flow in summary["sctp"]:  # as JSON will have them

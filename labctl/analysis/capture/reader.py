@@ -42,6 +42,7 @@ class Schedule(NamedTuple):
 
     zero_ns: int
     """In the capturing host's clock. Times count from it."""
+    duration_ns: int
     starts_ns: dict[int, int]
     """By destination port. What a connection sends sooner is in no rate, average or series."""
 

@@ -1,6 +1,7 @@
 """A trial's captures, and the derived files that let them be deleted."""
 
 import json
+import zlib
 from pathlib import Path
 
 from labctl.analysis.capture.data import CaptureData, Known, columns, read_capture
@@ -23,7 +24,7 @@ _LATER_LOSS_FIGURES = dict.fromkeys(("needless_retransmissions", "needless"))
 
 def trial_captures(folder: TrialFolder) -> dict[str, CaptureData]:
     """By host. A capture that cannot be read is left out. Nothing is written."""
-    found = {host: host_capture(folder, host) for host in _hosts(folder)}
+    found = {host: host_capture(folder, host) for host in capturing_hosts(folder)}
     return {host: capture for host, capture in found.items() if capture}
 
 
@@ -34,7 +35,7 @@ def host_capture(folder: TrialFolder, host: str) -> CaptureData | None:
 def trial_summaries(folder: TrialFolder) -> dict[str, Figures]:
     """Much quicker, as they may lack the list of losses."""
     found = {}
-    for host in _hosts(folder):
+    for host in capturing_hosts(folder):
         if summary := _stored_summary(folder, host):
             found[host] = summary
         elif capture := _analyse(folder, host):
@@ -43,12 +44,12 @@ def trial_summaries(folder: TrialFolder) -> dict[str, Figures]:
 
 
 def keep_derived(folder: TrialFolder) -> None:
-    for host in _hosts(folder):
+    for host in capturing_hosts(folder):
         if not _stored_summary(folder, host) and (capture := _analyse(folder, host)):
             _store(capture, _derived(folder, host))
 
 
-def _hosts(folder: TrialFolder) -> list[str]:
+def capturing_hosts(folder: TrialFolder) -> list[str]:
     # tcpdump's own messages stay when its capture is deleted.
     return sorted(path.parts[-3] for path in folder.path.glob(f"hosts/*/raw/{tcpdump.OUTPUT}.err"))
 
@@ -79,8 +80,9 @@ def _schedule(manifest: Manifest, raw: Path) -> Schedule | None:
     """None for a trial of method 1, whose first packet was its start."""
     if manifest.trial.method == 1:
         return None
-    starts_ns = {flow.port: round(flow.start_s * 1e9) for flow in manifest.trial.setup.flows}
-    return Schedule(int((raw / "t0").read_text()), starts_ns)
+    setup = manifest.trial.setup
+    starts_ns = {flow.port: round(flow.start_s * 1e9) for flow in setup.flows}
+    return Schedule(int((raw / "t0").read_text()), round(setup.duration_s * 1e9), starts_ns)
 
 
 def rule_of(flow: Transfer) -> Rule:
@@ -103,7 +105,15 @@ def _store(capture: CaptureData, folder: Path) -> None:
         with replacing(folder / f"{name}.parquet") as partial:
             pq.write_table(table, partial, compression="zstd")
     record = {"analysis": _ANALYSIS_VERSION, "capture_bytes": capture.path.stat().st_size}
-    write_atomically(folder / "capture.json", json.dumps({**record, **summary}))
+    sealed = {"checksums": _checksums(folder)}
+    write_atomically(folder / "capture.json", json.dumps({**record, **sealed, **summary}))
+
+
+def _checksums(derived: Path) -> list[int]:
+    """Of the tables, and of the raw files that tell this host's trial from any other."""
+    files = [derived / f"{name}.parquet" for name in _TABLES]
+    files += [derived.parent / "raw" / name for name in ("t0", f"{tcpdump.OUTPUT}.err")]
+    return [zlib.crc32(file.read_bytes()) for file in files if file.exists()]
 
 
 def _stored_summary(folder: TrialFolder, host: str) -> Figures | None:
@@ -112,6 +122,7 @@ def _stored_summary(folder: TrialFolder, host: str) -> Figures | None:
         summary: Figures = json.loads((derived / "capture.json").read_bytes())
         made_from = summary.pop("analysis"), summary.pop("capture_bytes")
         is_stale = capture.exists() and made_from != (_ANALYSIS_VERSION, capture.stat().st_size)
+        is_stale |= "checksums" in summary and summary.pop("checksums") != _checksums(derived)
         for flow in summary["flows"]:
             flow |= _LATER_FLOW_FIGURES | flow
     except (OSError, ValueError, KeyError):

@@ -120,6 +120,14 @@ def add_warnings(summary: Figures, parts: Sequence[Part]) -> None:
     summary["warnings"] = warnings
 
 
+def warnings_without_small_flows(summary: Figures, least_bytes: int) -> list[str]:
+    """Those are a tool's control connections, which no figure shows."""
+    large = (flow for flow in summary["flows"] if flow["unique_bytes"] >= least_bytes)
+    held = {name for flow in large for name in flow["warnings"]}
+    dropped = tuple(text for name, _, text in _OF_TCP if name not in held)
+    return [w for w in summary["warnings"] if not (w.startswith("flow") and w.endswith(dropped))]
+
+
 def _in_several_tunnels(flows: list[Figures]) -> list[Figures]:
     if not any(flow["tunnel"] for flow in flows):
         return []

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable
 from datetime import datetime, timezone
+from itertools import pairwise
 from typing import NamedTuple
 
 from labctl.analysis.iperf_logs.interleaving import InterleavedError, overlaps
@@ -11,6 +12,7 @@ from labctl.analysis.iperf_logs.iperf2_streams import Group, Stream, grouped, pa
 from labctl.analysis.iperf_logs.iperf2_tests import record
 from labctl.analysis.iperf_logs.recording import Reading, Recording, Side
 from labctl.analysis.iperf_logs.text_rows import is_listening_port
+from labctl.errors import InputError
 
 _HOST, _TIME, _WHOLE = r"[\w.:%-]{0,80}", r"\d{1,9}(?:\.\d{1,9})?", r"(?:\.0*)?"
 _ROW = re.compile(
@@ -34,7 +36,7 @@ _LIKE_A_ROW = re.compile(
 # How many columns follow the rate, where no header names them.
 _UDP_COLUMNS, _SENDERS_COLUMNS, _RECEIVERS_COLUMNS = (4, 5, 8), (6, 7), (9, 15)
 _SENDERS_NAMES = ("writecnt", "writeerr", "tcpretry")
-_TIME_STEP_S = 0.1
+_TIME_STEP_S, _NEARBY_PORTS = 0.1, 1000
 
 
 class _Row(NamedTuple):
@@ -76,7 +78,7 @@ def read(lines: Iterable[str], stated: Side | None) -> list[Recording]:
     source_first = any(row.source_first for row in rows)
     streams = _streams(rows, source_first)
     recordings = []
-    for groups in paired(grouped(streams)):
+    for groups in paired(_told_apart(streams)):
         members = [stream for group in groups for stream in group.streams]
         known = all(s.side or (s.local and not source_first) for s in members)
         first = groups[0].first
@@ -89,6 +91,26 @@ def read(lines: Iterable[str], stated: Side | None) -> list[Recording]:
         recordings.append(_recording(groups, at_server, source_first))
         recordings[-1].side_known = known or bool(stated and source_first)
     return recordings
+
+
+def _told_apart(streams: list[Stream]) -> list[Group]:
+    """Rows without times have only their connections to show where a test ends."""
+    ways = {(stream.local, stream.peer, stream.turned) for stream in streams}
+    for stream in streams:
+        stream.one_way = (stream.local, stream.peer, not stream.turned) not in ways
+    groups = grouped(streams)
+    for earlier, later in pairwise(groups):
+        last, first = earlier.streams[-1], later.first
+        if last.began_s is None and len(last.rows) == 1 and not last.sum_after:
+            # A client's ports rise by small steps, so this one was opened with the later test's.
+            fits = last.name not in {stream.name for stream in later.streams}
+            step = last.local[1] - first.local[1] if last.local and first.local else 0
+            if fits and len(earlier.streams) > 1 and 0 < step < _NEARBY_PORTS:
+                raise InputError(
+                    "has tests with no times or sums to show which of them the row of port "
+                    f"{last.local and last.local[1]} is of; give each a file of its own"
+                )
+    return groups
 
 
 def _recording(groups: list[Group], at_server: bool, source_first: bool) -> Recording:

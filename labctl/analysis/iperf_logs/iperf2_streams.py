@@ -27,6 +27,8 @@ class Stream:
     turned: bool = False
     """Data flows towards the end that opened it."""
     duplex: bool = False
+    one_way: bool = False
+    """The log is known to have no rows of its connection's other direction."""
     side: Side | None = None
     """Where the rows show it, whatever the addresses suggest."""
     began_s: float | None = None
@@ -89,6 +91,8 @@ class Group:
     def admit(self, stream: Stream) -> bool:
         if self._names & _names(stream) or not self._began_with(stream):
             return False
+        if stream.turned != self.first.turned and (stream.one_way or self.first.one_way):
+            return False  # only --full-duplex has both in one test
         self.streams.append(stream)
         self._names |= _names(stream)
         self.last_line = max(self.last_line, stream.last_line)
