@@ -218,6 +218,7 @@ def test_a_gigabit_minute_agrees_with_the_kernel_and_outlives_its_capture(cli):
     with (trial.raw("client") / "sockets.csv").open() as file:
         samples = pd.DataFrame(csv.DictReader(file))
     samples = samples[["bytes_acked", "cwnd", "mss", "retransmissions"]].astype(int)
+    samples = samples[:-1]  # the last is taken just after the end, where the analysis stops
     rows = series.acked_bytes.searchsorted(samples.bytes_acked - 1, side="right") - 1
     assert list(series.acked_bytes[rows]) == list(samples.bytes_acked - 1)  # less the SYN
     resent = series.resent_byte.notna().cumsum()

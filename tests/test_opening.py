@@ -46,6 +46,13 @@ def test_the_three_tools_agree(path):
     assert goodputs.max() / goodputs.min() < 1.03
 
 
+@pytest.mark.parametrize("duration", ["4s", "30s"])
+def test_iperfs_own_figure_is_near_the_kernels(duration):
+    tools = ("matrix.tool=[iperf2, iperf3]", "flows.0.tool=$tool")
+    flows = measure(write(SMALL), *tools, "path.rate=5Mbit", f"duration={duration}").flows
+    assert list(flows.tool_goodput_bps) == pytest.approx(list(flows.goodput_bps), rel=0.03)
+
+
 def test_a_trial_that_ends_behind_a_lost_packet_says_so():
     path = "path={rate: 10Mbit, rtt: 600ms, buffer: 2MB}"
     drops = ("matrix.at=[2s, 4.7s]", "events=[{at: $at, drop: 1}]", "duration=6s")

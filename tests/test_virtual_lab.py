@@ -145,11 +145,13 @@ def test_a_trial_keeps_its_capture_and_what_its_hosts_were(run):
     raw = Path("out/trials/000001/hosts/client/raw")
     capture, offset, lengths = (raw / "capture.pcap").read_bytes(), 24, []
     while offset < len(capture):
-        kept, whole = struct.unpack_from("<II", capture, offset + 8)
+        seconds, micros, kept, whole = struct.unpack_from("<IIII", capture, offset)
         lengths.append((kept, whole))
         offset += 16 + kept
     assert max(lengths) == (96, 9014)
-    assert f"{len(lengths)} packets received by filter" in (raw / "capture.pcap.err").read_text()
+    assert f"{len(lengths)} packets captured" in (raw / "capture.pcap.err").read_text()
+    end_s = int((raw / "t0").read_text()) / 1e9 + results.intervals.end_s.max()
+    assert seconds + micros / 1e6 > end_s, "tcpdump was stopped before it had the trial's last"
     assert results.trials.capture_drops.isna().tolist() == [False, True]
     assert results.trials.capture_drops[0] == 0
     assert "wmem_max:8388608" in (raw / "sysctls").read_text()

@@ -74,8 +74,8 @@ class Endpoint:
     def arm(self) -> list[str]:
         lines = []
         for flow in self.servers:
-            rtt_s = self._rtt_at_start(flow)
-            server = GENERATORS[flow.tool].server(flow, self._address(flow, self.name), rtt_s)
+            address, rtt_s = self._address(flow, self.name), self._rtt_at_start(flow)
+            server = GENERATORS[flow.tool].server(flow, address, rtt_s, self.setup.duration_s)
             lines.append(self._start(server_file(flow), *self.pinned, *server))
         for name, flow in self.generated.items():
             end = builtin.launch(self.trial, self.topology, flow, self.name)

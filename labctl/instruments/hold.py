@@ -1,6 +1,6 @@
-"""Runs iperf3, and holds it from when its streams are open until a set time.
+"""Runs iperf3, holds it from when its streams are open until a set time, and ends it at another.
 
-Usage: hold.py SECONDS_FROM_T0 STREAMS COMMAND...
+Usage: hold.py RELEASE END STREAMS COMMAND..., with both times in seconds from the trial's start.
 
 iperf3 prints a line as each stream opens. The kernel is told to stop it at every write to its
 output, so it can be left stopped after the last of those lines, before it has sent any data.
@@ -44,26 +44,34 @@ def await_streams(process: int, output: int, streams: int) -> bool:
     return False
 
 
-def sleep_until(seconds_from_t0: float) -> None:
+def trials_start() -> float:
+    """On the monotonic clock."""
     text = ""
     while not text.endswith("\n"):  # the other host may be the first to learn of it
         if os.path.exists(T0_FILE):  # noqa: PTH110 (pathlib is slow to import)
             with open(T0_FILE) as file:  # noqa: PTH123
                 text = file.read()
         time.sleep(0.01)
-    due = time.monotonic() + int(text) / 1e9 - time.time() + seconds_from_t0
+    return time.monotonic() + int(text) / 1e9 - time.time()
+
+
+def sleep_until(due: float) -> None:
     # Before Python 3.11, a sleep may overshoot by a thousandth, so the last one is short.
     for early in (60, 0.2, 0):
         time.sleep(max(0, due - early - time.monotonic()))
 
 
 def main() -> None:
-    process, output = launch(sys.argv[3:])
+    release_s, end_s = map(float, sys.argv[1:3])
+    process, output = launch(sys.argv[4:])
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # iperf3 gets it too, and then reports
-    if await_streams(process, output, int(sys.argv[2])):
+    if await_streams(process, output, int(sys.argv[3])):
         fcntl.fcntl(output, fcntl.F_SETFL, 0)
-        sleep_until(float(sys.argv[1]))
+        zero = trials_start()
+        sleep_until(zero + release_s)
         os.kill(process, signal.SIGCONT)
+        signal.signal(signal.SIGALRM, lambda *_: os.kill(process, signal.SIGTERM))
+        signal.setitimer(signal.ITIMER_REAL, max(zero + end_s - time.monotonic(), 1e-3))
     for said in iter(lambda: os.read(output, 65536), b""):
         os.write(1, said)
 

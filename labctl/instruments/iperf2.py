@@ -18,7 +18,7 @@ _HARMLESS = ("set_itimer value invalid", "Waiting for server threads")
 _COMMON: list[str | int] = ["-y", "C", "-l", 2**20]
 
 
-def server(flow: Transfer, address: str, rtt_s: float) -> list[str | int | float]:
+def server(flow: Transfer, address: str, rtt_s: float, end_s: float) -> list[str | int | float]:
     window = option("-w", flow.grantable_window_bytes)
     listen = [PROGRAM, *_family(address), "-s", "-B", address]
     # Without -C, it would drop a stream whose first packet is long in coming, and wait for the

@@ -14,23 +14,25 @@ _HOLD = Path(__file__).with_name("hold.py")
 OWN_PROGRAMS: tuple[Path, ...] = (_HOLD,)
 SETUP_BYTES = 37  # its cookie
 # It is stopped rather than left to end, since it then spins until the queue has drained.
-LINGER_S = 0.25
+LINGER_S = 0.5
+# The server goes first: one that hears of its client's end reports a wrong time, and so rate.
+_SERVERS_LINGER_S = 0.25
 _SPARE_S = 5
 _DELAYED_ACK_S = 0.05
-_HARMLESS = "iperf3: interrupt"
+_HARMLESS = ("iperf3: interrupt", "iperf3: error - the server has terminated")
 _COMMON: list[str | int] = ["-f", "k", "-i", 0]
 
 
-def server(flow: Transfer, address: str, rtt_s: float) -> list[str | int | float]:
+def server(flow: Transfer, address: str, rtt_s: float, end_s: float) -> list[str | int | float]:
     # Its word to begin must be waiting for the client. Older versions send that in two parts.
     release_s = flow.start_s - 1.5 * rtt_s - _DELAYED_ACK_S
     listen = [PROGRAM, "-s", "--one-off", "-B", address]
-    return [*_held(flow, release_s), *listen, "-p", flow.port, *_COMMON]
+    return [*_held(flow, release_s, end_s + _SERVERS_LINGER_S), *listen, "-p", flow.port, *_COMMON]
 
 
 def client(flow: Transfer, source: str, address: str, seconds: float) -> str:
     return command(
-        *_held(flow, flow.start_s),
+        *_held(flow, flow.start_s, flow.start_s + seconds + LINGER_S),
         *(PROGRAM, "-c", address, "-B", source, "-p", flow.port, "-P", flow.streams),
         *("-t", math.ceil(seconds) + _SPARE_S),
         *option("-w", flow.grantable_window_bytes),
@@ -39,8 +41,8 @@ def client(flow: Transfer, source: str, address: str, seconds: float) -> str:
     )
 
 
-def _held(flow: Transfer, until_s: float) -> list[str | int | float]:
-    return ["python3", "-I", "-S", _HOLD.name, until_s, flow.streams, "stdbuf", "-oL"]
+def _held(flow: Transfer, until_s: float, end_s: float) -> list[str | int | float]:
+    return ["python3", "-I", "-S", _HOLD.name, until_s, end_s, flow.streams, "stdbuf", "-oL"]
 
 
 def stop(flow: Transfer, name: str) -> str:
@@ -59,6 +61,10 @@ def own_rate(server_output: Path, streams: int, waited_s: float = 0) -> float | 
     if document := _document(server_output):
         rate = document.get("end", {}).get("sum_received", {}).get("bits_per_second")
         return float(rate) if rate else None
+    if "iperf3: the client has terminated" in Path(f"{server_output}.err").read_text(
+        errors="replace"
+    ):
+        return None
     totals = re.findall(r"([0-9.]+) Kbits/sec +receiver$", server_output.read_text(), re.M)
     return float(totals[-1]) * 1000 or None if totals else None
 

@@ -17,7 +17,9 @@ class Generator(Protocol):
     SETUP_BYTES: int
     """What each stream is known to carry before its data."""
 
-    def server(self, flow: Transfer, address: str, rtt_s: float) -> list[str | int | float]: ...
+    def server(
+        self, flow: Transfer, address: str, rtt_s: float, end_s: float
+    ) -> list[str | int | float]: ...
 
     def client(self, flow: Transfer, source: str, address: str, seconds: float) -> str:
         """Shell that opens the streams, and sends from the flow's start, which is in $moment.
