@@ -5,7 +5,6 @@ import os
 import pickle
 import subprocess
 import sys
-import warnings
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -15,7 +14,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from labctl.report.style import styled
+from labctl.report.style import saving
 
 _MOST_SVG_BYTES = 400_000
 _FEWEST_A_PROCESS = 3
@@ -95,7 +94,6 @@ def _rendered(figure: Figure, kind: str) -> bytes:
     file = io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
     # An SVG's text stays text, so that the reader's own fonts supply any script.
-    with styled(), matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with saving(), matplotlib.rc_context({"svg.fonttype": "none"}):
         figure.savefig(file, format=kind, metadata=undated)
     return file.getvalue()

@@ -1,6 +1,7 @@
 """The one look of every figure, and its files."""
 
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,7 +22,7 @@ FORMATS = (".png", ".svg", ".pdf")
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Draw and save within this."""
+    """Draw within this."""
     with matplotlib.rc_context(
         {
             "axes.grid": True,
@@ -44,6 +45,14 @@ def styled() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def saving() -> Iterator[None]:
+    """A letter that the font lacks shows as a box, which is warning enough."""
+    with styled(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
 def require_format(path: Path) -> None:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"cannot draw {path}; end its name with {', '.join(FORMATS)}")
@@ -52,6 +61,6 @@ def require_format(path: Path) -> None:
 def save(figure: Figure, path: Path) -> None:
     require_format(path)
     drawn = io.BytesIO()
-    with styled():
+    with saving():
         figure.savefig(drawn, format=path.suffix[1:].lower())
     write_file(path, drawn.getvalue())

@@ -18,7 +18,9 @@ Figures = dict[str, Any]
 NO_SERIES, EVERY_PACKET = 0, None
 THINNED = 800
 """A thinned series keeps the extremes of this many spans of time, or up to twice as many."""
-_NOTHING_TO_READ = "it is empty, or a pipe that carries no pcap or pcapng capture"
+_NOTHING_TO_READ = (
+    "it is empty, or a pipe that carries no pcap or pcapng capture, or only the start of one"
+)
 
 
 class Reading(NamedTuple):
