@@ -94,6 +94,15 @@ def test_a_start_that_is_too_late_gets_one_verdict():
     assert "timing: flow 1 ran for less than two round trips" in verdicts.pop()
 
 
+def test_a_fault_that_flows_share_is_told_once():
+    late = ", ".join(["{from: client, to: server, start: 1.7s}"] * 3)
+    flows = f"flows=[{{from: client, to: server}}, {late}]"
+    trials = measure(write(SMALL), flows, "duration=2s", "path.rtt=200ms", exit_code=1).trials
+    assert trials.reason[0].count("less than two round trips") == 1
+    assert "timing: flow 1 ran" in trials.reason[0]
+    assert "(likewise flow 2, 3)" in trials.reason[0]
+
+
 def test_a_late_flow_gets_what_an_early_one_does():
     path = "path={rate: 50Mbit, rtt: 100ms, buffer: 8MB}"
     times = "matrix.when={early: {start: 0s, end: 3s}, late: {start: 200s, end: 203s}}"

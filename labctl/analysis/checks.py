@@ -1,6 +1,7 @@
 """Validity checks: each yields what is wrong with a measured trial, and the cure."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 
 from labctl.analysis import capacity, host_checks, path_checks
 from labctl.analysis.flow import FlowFigures
@@ -169,7 +170,19 @@ CHECKS: dict[CheckName, Callable[[Measurement], Iterator[str]]] = {
 }
 
 
+def _in_brief(findings: Iterable[str]) -> str:
+    """A fault that many flows share is told once."""
+    alike: dict[str, list[str]] = {}
+    for finding in dict.fromkeys(findings):
+        alike.setdefault(re.sub(r"^flow \d+ ", "flow ", finding), []).append(finding)
+    told = []
+    for first, *others in alike.values():
+        numbers = ", ".join(other.split()[1] for other in others)
+        told.append(f"{first} (likewise flow {numbers})" if others else first)
+    return "; ".join(told)
+
+
 def faults(trial: Measurement) -> dict[str, str]:
     """What each failed check found."""
-    found = {name: "; ".join(dict.fromkeys(check(trial))) for name, check in CHECKS.items()}
+    found = {name: _in_brief(check(trial)) for name, check in CHECKS.items()}
     return {name: text for name, text in found.items() if text}
