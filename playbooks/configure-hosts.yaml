@@ -5,6 +5,8 @@
   become: true
   roles:
     - role: tools
-      when: labctl_address is defined or 'builder' not in group_names
+      when: >-
+        labctl_address is defined or 'builder' not in group_names
+        or inventory_hostname in tools_emulator_hosts
     - role: test_network
       when: labctl_address is defined

@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from support import ROOT, plan_of
@@ -73,3 +74,34 @@ def test_stop_spares_a_process_that_only_has_the_same_number(tmp_path):
         assert library("stop old").returncode == 0
         assert stranger.poll() is None
         stranger.kill()
+
+
+def test_a_lasting_change_stays_until_a_trial_wants_another(tmp_path):
+    setting = tmp_path / "mtu"
+    setting.write_text("1500\n")
+
+    def trial(digest, *lines):
+        steps = ["LABCTL_KEPT=$PWD/kept", f"keep_if_same {digest}", *lines, "run_journal"]
+        assert library("; ".join(steps)).returncode == 0
+        return setting.read_text().strip(), setting.stat().st_mtime_ns
+
+    first = trial("jumbo", "lasting set_value mtu $PWD/mtu 9000")
+    assert first[0] == "9000"
+    assert trial("jumbo", "lasting set_value mtu $PWD/mtu 9000") == first
+    assert trial("plain")[0] == "1500"
+
+
+def test_by_hand_a_lasting_change_is_undone_with_the_rest(tmp_path):
+    (tmp_path / "mtu").write_text("1500\n")
+    script = (
+        "keep_if_same jumbo; lasting set_value mtu mtu 9000; cat mtu; run_journal >log; cat mtu"
+    )
+    assert library(script).stdout.split() == ["9000", "1500"]
+
+
+def test_a_confined_program_writes_only_to_files_named_like_captures(tmp_path):
+    program = "bash -c 'readlink /proc/$$/fd/{1,2} >&2'"
+    assert library(f"start_confined a.pcap 5 {program}; wait; run_journal").returncode == 0
+    errors = tmp_path / "raw/a.pcap.err"
+    assert not errors.is_symlink()
+    assert [Path(line).suffix for line in errors.read_text().splitlines()] == [".pcap"] * 2

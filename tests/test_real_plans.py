@@ -6,6 +6,7 @@ from functools import cache
 from itertools import pairwise
 
 import pytest
+from ruamel.yaml import YAML
 from support import ROOT, write
 
 from labctl import InputError
@@ -17,6 +18,7 @@ from labctl.runner.real import RealSite
 from labctl.runner.schedule import Schedule
 from labctl.spec.experiment import load_experiment
 from labctl.spec.inventory import load_inventory
+from labctl.testbed.ssh import survey
 from labctl.testbed.ssh.survey import HostSurvey
 
 example = cache(load_inventory)
@@ -198,3 +200,8 @@ def test_a_trial_starts_only_where_it_fits(windows, until, seconds, start):
 def test_unclear_times_are_refused(windows, until):
     with pytest.raises(InputError):
         Schedule.parse(windows, until, FRIDAY_NOON)
+
+
+def test_provision_installs_every_tool_that_doctor_can_ask_for():
+    defaults = YAML(typ="safe").load(ROOT / "playbooks/roles/tools/defaults/main.yaml")
+    assert set(survey.TOOLS) <= set(defaults["tools_packages"])

@@ -22,7 +22,25 @@ fail() {
 undo() {
   local command
   printf -v command '%q ' "$@"
-  echo "$command" >>journal
+  echo "$command" >>"${journal_folder:-.}/journal"
+}
+
+# Usage: lasting COMMAND...; for a change that may cost the link half a minute. Where the testbed
+# names a folder in $LABCTL_KEPT, it is journalled there, and so stays for the following trials.
+lasting() {
+  local journal_folder=${LABCTL_KEPT:-.}
+  "$@"
+}
+
+# Usage: keep_if_same DIGEST; undoes the lasting changes, unless this trial asks for the same ones.
+keep_if_same() {
+  [ -v LABCTL_KEPT ] || return 0
+  read_value "$LABCTL_KEPT/digest" 2>/dev/null
+  [ "$value" != "$1" ] || return 0
+  mkdir -p "$LABCTL_KEPT/raw"
+  cp ./*.sh "$LABCTL_KEPT" # so that it can be restored as a trial is
+  (cd "$LABCTL_KEPT" && run_journal)
+  echo "$1" >"$LABCTL_KEPT/digest"
 }
 
 # Runs the journal backwards. What fails stays in it, for the next attempt.
@@ -101,6 +119,15 @@ await_carrier() {
     pause 0.1
   done
   fail "$1 has no link; check its cable, and that it is up"
+}
+
+# Usage: insist SECONDS COMMAND...; repeats it for that long, until it succeeds.
+insist() {
+  local deadline=$((SECONDS + $1))
+  until "${@:2}"; do
+    ((SECONDS < deadline)) || return 1
+    pause 0.2
+  done
 }
 
 # If it does not load, the trial fails here rather than run on another algorithm.
@@ -198,6 +225,16 @@ start() {
   echo $! >"$name.pid"
 }
 
+# Usage: start_confined NAME SECONDS COMMAND...; for tcpdump, which AppArmor lets write only to
+# files that are named like captures. Its errors get their usual name once it has stopped.
+start_confined() {
+  ln -sf "../$1.err.pcap" "raw/$1.err"
+  undo rename_errors "$1"
+  start "$@"
+}
+
+rename_errors() { [ ! -e "$1.err.pcap" ] || { rm -f "raw/$1.err" && mv "$1.err.pcap" "raw/$1.err"; }; }
+
 # The folder tells our process from another that has got its number since.
 running() { [ -s "$1.pid" ] && read -r pid <"$1.pid" && [ "/proc/$pid/cwd" -ef . ]; }
 
@@ -267,6 +304,15 @@ record_usage() {
   mapfile -t cpus </proc/stat
   read_clock
   printf '%s\n' "${devices[@]}" "${cpus[@]/#intr */}" "$now" >"raw/$1"
+}
+
+# Usage: wait_after_traffic NANOSECONDS; counted from the last record_usage, if the trial got so far.
+wait_after_traffic() {
+  local lines T0
+  [ -s raw/usage-end ] || return 0
+  mapfile -t lines <raw/usage-end
+  T0=$((lines[${#lines[@]} - 1] * 1000))
+  wait_until "$1"
 }
 
 # Usage: sample_queue DEVICE OFFSET_NS...; its qdiscs' counters at those times, by one tc.

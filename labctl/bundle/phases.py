@@ -1,5 +1,7 @@
 """What one host does in each phase."""
 
+import hashlib
+
 from labctl.bundle.endpoint import Endpoint
 from labctl.emulators import command as by_command
 from labctl.emulators import netem
@@ -10,6 +12,7 @@ from labctl.spec.topology import Command, Netem
 from labctl.store.trial_folder import PHASES, Manifest
 
 _GIVEN_TIME = "${1:?give the start in nanoseconds since 1970, such as $(date -d +2sec +%s%N)}"
+_MAY_RESET_A_LINK = ("set_mtu ", "set_offloads ")
 _RECORD_T0 = 'echo "$T0" >raw/t0'
 
 
@@ -49,5 +52,14 @@ def phase_commands(manifest: Manifest, host: str) -> dict[str, list[str]]:
         # Connections open from the given time, and the trial starts when all have had theirs.
         take_t0 = f"T0=$(({_GIVEN_TIME} + {round(manifest.trial.lead_s * 1e9)}))"
         commands["go"] = [take_t0, _RECORD_T0, *commands["go"], *events.go(timeline), "wait"]
+    commands["prepare"] = _with_lasting_links(commands["prepare"])
     commands["restore"] = ["run_journal"]
     return commands
+
+
+def _with_lasting_links(prepare: list[str]) -> list[str]:
+    """Trials in a row that want the same of a link leave it alone."""
+    resetting = [line for line in prepare if line.startswith(_MAY_RESET_A_LINK)]
+    digest = hashlib.sha256("\n".join(resetting).encode()).hexdigest()[:12]
+    lines = [f"lasting {line}" if line in resetting else line for line in prepare]
+    return [f"keep_if_same {digest}", *lines]

@@ -27,13 +27,7 @@ if TYPE_CHECKING:
     metavar="DIR",
     help="A new folder for the results. Default: results/NAME-DATE-TIME.",
 )
-@click.option(
-    "--set",
-    "overrides",
-    multiple=True,
-    metavar="KEY=VALUE",
-    help="Change a value of the file, as in duration=10s or 'matrix.streams=[1,8]'.",
-)
+@options.overrides
 @click.option(
     "--seed",
     type=click.IntRange(0, 2**63 - 1),

@@ -25,6 +25,7 @@ _ROUNDING_TOLERANCE = 0.0005
 # TCP Small Queues holds the sender back. A netem with a rate releases it; this rate takes no time.
 _RELEASE = f"netem limit {_NEVER_FULL} rate 1000tbit"
 _UNDER_RELEASE = ("parent", "1:1", "handle", "2:")
+ALL_MODULES = {"act_mirred", "act_police", "ifb", "sch_fq_codel", "sch_netem", "sch_tbf"}
 
 
 class Stage(NamedTuple):
@@ -81,6 +82,20 @@ def prepare(path: Netem, link: Link, bare_rtt_s: float, events: Sequence[Event] 
     for stage in needed.values():
         lines += [command("add_qdisc", d, "root", "netem", *stage.options) for d in stage.devices]
     return lines
+
+
+def modules(link: Link, events: Sequence[Event]) -> set[str]:
+    """What the middle host's kernel must have."""
+    needed = {"sch_netem"}
+    if link.rate_bps and "rate" in link.emulated:
+        needed |= {"ifb", "act_mirred"}
+    if link.queue != "drop-tail":
+        needed |= {"sch_tbf", f"sch_{link.queue}"}
+    if any(event.rate_bps for event in events):
+        needed.add("sch_tbf")
+    if any(event.drop for event in events):
+        needed.add("act_police")
+    return needed
 
 
 def change(before: dict[str, Stage], after: dict[str, Stage]) -> list[str]:

@@ -11,7 +11,7 @@ from labctl.plan.trial import PING_BYTES, Setup
 
 _ICMP_HEADER = 8
 _SENDERS_QUEUE_PACKETS, _LONGEST_DRAINING_S = 1000, 60
-_SWITCH_PORT_WAKING_S = 40  # spanning tree, after a link has dropped for a new MTU
+SWITCH_PORT_WAKING_S = 40  # spanning tree, after a link has dropped for a new MTU
 _CHANCE_OF_NO_REPLY, _MOST_TRIES = 1e-6, 2000
 
 
@@ -40,23 +40,32 @@ def probe(path: Setup, rtt_s: float, receiver: str, address: str, place: int) ->
     complaint = command("fail", f"no reply from {receiver} at {address}; check the test network")
     kinds = ("route", "mtu", "ping")
     route, mtu, rtt = (command(f"raw/{file_name(kind, receiver, place)}") for kind in kinds)
-    waking, timed = (
-        once(address, patience_s, interval_s=small.interval_s)
-        for patience_s in (_SWITCH_PORT_WAKING_S + small.patience_s, small.patience_s)
+    timed = once(address, small.patience_s, interval_s=small.interval_s)
+    size = path.link.packet_bytes
+    whole = full_size(address, size, large.patience_s, large.interval_s)
+    too_large = command(
+        "fail",
+        f"a {size}-byte packet does not reach {receiver}; raise the MTU of each switch port and "
+        "router on the way, or lower 'mtu'",
     )
-    whole = full_size(address, path.link.packet_bytes, large.patience_s, large.interval_s)
     return [
         f"{command('ip', 'route', 'get', address)} >{route}",
-        f"{waking} >/dev/null || {complaint}",
+        # ping gives up at the first failed ARP lookup, whatever its deadline.
+        f"insist {SWITCH_PORT_WAKING_S} {timed} >/dev/null || {complaint}",
         f"for _ in 1 2 3; do {timed} || {complaint}; done >{rtt}",
+        f"{forget_path_mtus(address)} # a router's old complaint would be believed for minutes",
         # Last, so that no other sender's timed pings wait behind it.
-        f"{whole} &>{mtu} || true",
+        f"{whole} &>{mtu} || {'true' if 'mtu' in path.waive else too_large}",
     ]
+
+
+def forget_path_mtus(address: str) -> str:
+    return f"echo 1 2>/dev/null >/proc/sys/net/ipv{6 if ':' in address else 4}/route/flush || true"
 
 
 def longest_probe_s(path: Setup, rtt_s: float) -> int:
     small, large = _pacings(path, rtt_s)
-    return _SWITCH_PORT_WAKING_S + 4 * small.patience_s + large.patience_s
+    return SWITCH_PORT_WAKING_S + 5 * small.patience_s + large.patience_s
 
 
 def _pacings(path: Setup, rtt_s: float) -> Iterator[_Pacing]:

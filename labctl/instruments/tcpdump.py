@@ -27,17 +27,19 @@ def arm(setup: Setup, interfaces: list[str], deadline_s: float) -> list[str]:
     interface = interfaces[0] if len(interfaces) == 1 else "any"
     snap = _LONG_SNAP_BYTES if setup.link.ipv6 or interface == "any" else _SNAP_BYTES
     snap = _SCTP_SNAP_BYTES if "sctp" in protocols else snap
-    # To standard output and as root, so that neither AppArmor nor the folder's owner matters.
-    tcpdump = ["stdbuf", "-o1M", "tcpdump", "-npi", interface, "-Z", "root", "-w", "-"]
+    # To standard output, since tcpdump gives up root and could not then open the file.
+    # With -Z root, Ubuntu 24.04's first tcpdump crashes.
+    tcpdump = ["stdbuf", "-o1M", "tcpdump", "-npi", interface, "-w", "-"]
+    sizes: list[str | int] = ["-s", snap, "-B", _BUFFER_KIB]
     return [
-        command("start", OUTPUT, deadline_s, *tcpdump, "-s", snap, "-B", _BUFFER_KIB, ports),
+        command("start_confined", OUTPUT, deadline_s, *tcpdump, *sizes, ports),
         command("await", OUTPUT, "has_said", OUTPUT, "listening on"),
     ]
 
 
 def collect() -> list[str]:
     return [
-        "pause 1.1 # the kernel hands tcpdump its last packets after a second",
+        "wait_after_traffic 1100000000 # the kernel holds packets back from tcpdump for a second",
         command("stop", OUTPUT),
         "tcpdump --version &>>raw/versions",
     ]

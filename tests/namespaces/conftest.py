@@ -1,6 +1,7 @@
 import os
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,11 @@ class Rig:
 
     def on(self, host, script):
         command = ["ip", "netns", "exec", self.prefix + host, "bash", "-ec", script]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+    def as_host(self, number, script):
+        """Over SSH, and so with the host's own view of its system."""
+        command = ["ssh", "-F", self.state / "ssh_config", f"root@198.19.0.{number}", script]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
     def settings(self):
@@ -46,8 +52,8 @@ class Rig:
         return YAML(typ="safe").load(self.inventory)["all"]["vars"]["labctl_paths"]["default"]
 
 
-@pytest.fixture(scope="session")
-def started_rig():
+@contextmanager
+def _started(kind):
     if os.geteuid():
         pytest.skip("the namespaces rig needs root")
     # Not under pytest's folder, which the rig's other accounts could not enter.
@@ -55,10 +61,22 @@ def started_rig():
     Path(state).chmod(0o755)
     environment = os.environ | {"LABCTL_RIG": state}
     try:
-        up = [ROOT / "tools/rig", "up", "namespaces"]
+        up = [ROOT / "tools/rig", "up", kind]
         yield Rig(subprocess.check_output(up, env=environment, text=True).splitlines()[-1])
     finally:
         subprocess.run([ROOT / "tools/rig", "down"], env=environment, check=True)
+
+
+@pytest.fixture(scope="session")
+def started_rig():
+    with _started("namespaces") as rig:
+        yield rig
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    with _started("awkward") as rig:
+        yield rig
 
 
 @pytest.fixture

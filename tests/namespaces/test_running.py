@@ -1,8 +1,11 @@
 """Trials over real sshd, with real iperf and tcpdump."""
 
+import csv
 import json
+import shutil
 import subprocess
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -37,18 +40,38 @@ def test_sudo_works_and_a_receiver_without_root_records_what_it_skipped(run, rig
     assert "skipped on server" in run.result.stdout
 
 
+def test_an_mtu_lasts_for_its_block_and_others_get_the_hosts_own(run):
+    cells = "matrix.tuned={jumbo: {mtu: 4000}, plain: {}, larger: {mtu: 6000}}"
+    results = run(cells, "tuning=$tuned", "repeat=2", "duration=0.3s")
+    started = {}
+    for trial in results.trials.itertuples():
+        folder = Path(f"out/trials/{trial.trial:06}")
+        rows = csv.DictReader((folder / "hosts/client1/raw/sockets.csv").read_text().splitlines())
+        (mtu,) = {row["path_mtu"] for row in rows}
+        assert mtu == {"jumbo": "4000", "plain": "1500", "larger": "6000"}[trial.tuned]
+        started[(folder / "hosts/client1/raw/t0").read_text()] = mtu
+    assert len(list(groupby(started[time] for time in sorted(started)))) == 3
+
+
+def test_doctor_tries_the_queues_that_an_experiment_needs(cli, rig):
+    """This kernel may have netem or not, so the expectation is found by trying."""
+    attempt = ["unshare", "--net", "tc", "qdisc", "add", "dev", "lo", "root", "netem"]
+    has_netem = subprocess.run(attempt, capture_output=True, check=False).returncode == 0
+    said = cli("doctor", write(ON_RIG), "--set", "small_queues=false", "-i", rig.inventory).stdout
+    assert ("client1: its kernel lacks sch_netem; install" in said) != has_netem
+    assert "sch_pfifo" not in said
+
+
 def test_a_path_that_is_not_as_asked_is_invalid(run, rig):
     known = {"default": {"emulator": "none", "known": {"rate": "1Mbit"}}}
-    rig.on("emulator", "ip link set to-server mtu 2000")
     rig.on("emulator", "tc qdisc add dev tap-west root tbf rate 20mbit burst 20k limit 100k")
     try:
         results = run("path={rtt: 30ms}", inventory=rig.variant(labctl_paths=known), exit_code=1)
     finally:
-        rig.on("emulator", "ip link set to-server mtu 9000; tc qdisc del dev tap-west root")
+        rig.on("emulator", "tc qdisc del dev tap-west root")
     (trial,) = results.trials.itertuples()
     assert trial.status == "invalid"
     assert "not 30.00 ms" in trial.reason
-    assert "a 4000-byte packet from client1 does not reach server" in trial.reason
     assert trial.notes == "unverified: the path's rate | not checked: capacity"
 
 
@@ -64,16 +87,17 @@ def test_a_long_path_is_not_0_ms_and_the_hosts_own_mtu_is_probed(run, rig):
         rig.on(host, script.format(9000))
     try:
         inventory = rig.variant(labctl_paths={"default": stuck})
-        reason = run(
-            "tuning={}", "path={rtt: 0ms}", inventory=inventory, exit_code=1
-        ).trials.reason[0]
+        settings, once = ("tuning={}", "path={rtt: 0ms}"), ["--retries", 0]
+        probed = run(*settings, inventory=inventory, options=once, exit_code=1).trials.reason[0]
+        shutil.rmtree("out")
+        reason = run(*settings, "waive=[mtu]", inventory=inventory, exit_code=1).trials.reason[0]
     finally:
         (rig.state / "delay").write_text("0 0\n")
         rig.on("emulator", "ip link set to-server mtu 9000")
         for host in ("client1", "server"):
             rig.on(host, mtus.format(1500))
     assert "not 0.00 ms" in reason
-    assert "a 9000-byte packet" in reason
+    assert "a 9000-byte packet does not reach server" in probed
     assert "no data arrived" in reason
 
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Sent to a host with every request. $folder/lease holds the lease and the current trial.
+# Sent to a host with every request. $folder/lease holds the lease, the current trial, and in
+# kept/ the journal of the changes that last from one trial to the next.
 # Each request may be made twice, since the connection may drop before its answer arrives.
 : "${folder:?}" "${token:?}"
 export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
@@ -25,17 +26,23 @@ read_lease() {
   [ ! -s lease/record ] || read -r lease_token expires holder <lease/record
 }
 
-# Ends the trial's phases, and runs its restore.
-restore_trial() (
-  [[ -O lease && -s lease/trial/restore.sh ]] || exit 0
-  cd lease/trial || exit 1
+# Usage: restore trial|kept; ends its phases, and runs its journal.
+restore() (
+  [[ -O lease && -s lease/$1/restore.sh ]] || exit 0
+  cd "lease/$1" || exit 1
   # shellcheck source=/dev/null
   . ./lib.sh
   for phase in prepare probe arm go collect restore; do stop "phase-$phase"; done
   [ ! -s journal ] || timeout 120 bash restore.sh 9<&- </dev/null
 )
 
-end_lease() { restore_trial && rm -rf lease; }
+end_lease() {
+  local failed=
+  restore trial || failed=yes
+  restore kept && [ -z "$failed" ] && rm -rf lease
+}
+
+restore_links() { enter_lease && restore trial && restore kept; }
 
 # It starts no program while it waits, so as not to disturb a trial.
 watch_lease() {
@@ -58,7 +65,7 @@ show_lease() {
   cd "$folder" 2>/dev/null || return 0
   read_lease
   ((now >= expires)) || echo "held $((expires - now)) $lease_token $holder"
-  [ ! -s lease/trial/journal ] || echo "unrestored"
+  [[ ! -s lease/trial/journal && ! -s lease/kept/journal ]] || echo "unrestored"
 }
 
 # Usage: hold SECONDS HOLDER [TOKEN_TO_DISPLACE]; takes the lease or extends it.
@@ -83,7 +90,7 @@ write_lease() {
   if [ "$lease_token" != "$token" ]; then
     # Tells its holder why. A link holds the text, since writing a file could follow another's link.
     [[ -z $lease_token || ($EUID != 0 && ! -O lease) ]] || ln -sfT "$lease_token $2" ended 2>/dev/null
-    end_lease || refuse "an earlier run's changes could not be undone; see $folder/lease/trial/journal"
+    end_lease || refuse "an earlier run's changes could not be undone; see $folder/lease/*/journal"
     mkdir lease || refuse "cannot write in $folder; set labctl_folder"
     { declare -p folder token && declare -f && echo watch_lease; } >lease/watch.sh
     expires=0
@@ -124,7 +131,7 @@ deploy() {
   local free
   enter_lease
   [ ! -e "lease/trial/$1" ] || return 0
-  restore_trial || refuse "the last trial's changes could not be undone; run: labctl restore"
+  restore trial || refuse "the last trial's changes could not be undone; run: labctl restore"
   rm -rf lease/trial
   free=$(stat -f -c '%a * %S / 1024' .)
   ((free >= $2)) || refuse "$folder has $((free / 1024)) MiB free, and the trial may need $(($2 / 1024))"
@@ -140,7 +147,7 @@ run_phase() {
     read -r pid <"phase-$1.pid"
     while [ "/proc/$pid/cwd" -ef . ]; do sleep 0.1; done
   else
-    setsid timeout -k 2 "$2" bash "$1.sh" "${@:3}" </dev/null &>"raw/$1.log" &
+    LABCTL_KEPT=$folder/lease/kept setsid timeout -k 2 "$2" bash "$1.sh" "${@:3}" </dev/null &>"raw/$1.log" &
     echo $! >"phase-$1.pid"
     wait $! || [ -s "raw/$1.status" ] || echo 124 >"raw/$1.status"
   fi

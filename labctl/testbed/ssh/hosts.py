@@ -5,6 +5,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TypeVar
 
 from labctl.emulators.shell import command
@@ -17,7 +18,7 @@ from labctl.testbed.ssh.clock import measure_clock
 from labctl.testbed.ssh.lease import Lease
 from labctl.testbed.ssh.remote import HostError, Remote, on_each
 
-_LEAST_LEAD_S = 0.2
+_LEAST_LAUNCH_S = 0.1
 _ANSWER_SLACK_S = 15
 
 T = TypeVar("T")
@@ -31,9 +32,10 @@ class SshTestbed:
     ) -> None:
         self._remotes, self._lease, self._topology = remotes, lease, topology
         self._cancelled = threading.Event()
+        self._launch_s: float | None = None
 
     def topology(self, setup: Setup) -> Topology:
-        return self._topology(setup)
+        return self._topology(setup).model_copy(update={"launch_s": self._launch_s})
 
     def run(self, folder: TrialFolder, manifest: Manifest) -> Outcome:
         """Raises HostError if the trial cannot begin, as then no other could either."""
@@ -47,11 +49,30 @@ class SshTestbed:
             except HostError as error:
                 failures.append(str(error))
                 trial.leave_out(error.hosts)
+        if "arm" in trial.wall_s:
+            self._launch_s = max(_LEAST_LAUNCH_S, 1.5 * trial.response_s)
         failure = failures[0].replace("\n", "; ") if failures else None
         return Outcome(failure=failure, clocks=trial.clocks, phase_wall_s=trial.wall_s)
 
+    def rehearse(self, folder: TrialFolder, manifest: Manifest) -> dict[str, str]:
+        """Set a trial up and take it down again. Returns the complaint of each host that failed."""
+        remotes = [self._remotes[name] for name in manifest.hosts]
+        trial = _Trial(remotes, self._lease, folder, manifest, self._cancelled)
+        for step in (trial.deploy, trial.set_up, trial.restore, trial.fetch):
+            step()
+        return {
+            host: _last_words(status.with_suffix(".log")) or f"{status.stem} failed"
+            for host in manifest.hosts
+            for status in folder.raw(host).glob("*.status")
+            if status.read_text().strip() != "0"
+        }
+
     def cancel(self) -> None:
         self._cancelled.set()
+
+
+def _last_words(log: Path) -> str:
+    return log.read_text(errors="replace").strip().rpartition("\n")[2]
 
 
 class _Trial:
@@ -81,13 +102,22 @@ class _Trial:
 
         self._timed("deploy", send)
 
+    def set_up(self) -> bool:
+        return all(map(self._phase, ("prepare", "probe", "arm")))
+
     def measure(self) -> None:
-        if not all(map(self._phase, ("prepare", "probe", "arm"))):
+        if not self.set_up():
             return
         self.clocks = self._timed("clocks", measure_clock)
-        # On a slow host, `go` takes a few times as long as `arm` did to get ready.
-        lead_s = _LEAST_LEAD_S + 3 * self.wall_s["arm"] + self.wall_s["clocks"]
+        lead_s = 2 * self.response_s + self.wall_s["clocks"]
+        if not self._manifest.trial.lead_s:  # then nothing else allows for starting the programs
+            lead_s += _LEAST_LAUNCH_S + self.response_s
         self._phase("go", start_ns=time.time_ns() + round(lead_s * 1e9))
+
+    @property
+    def response_s(self) -> float:
+        """How long the hosts take to act on a request. `arm` may also have waited for tcpdump."""
+        return min(self.wall_s["arm"], 2 * self.wall_s["deploy"])
 
     def collect(self) -> None:
         self._phase("collect")

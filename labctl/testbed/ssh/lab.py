@@ -107,10 +107,14 @@ def topology(
 
 
 def idle_rtt_s(sender: Remote, address: str) -> float | None:
-    """None if nothing answers."""
-    once = ping.once(address, patience_s=3)
+    """None if nothing answers, though a switch port has had time to wake."""
+    once, waking_s = ping.once(address, patience_s=3), ping.SWITCH_PORT_WAKING_S
+    script = (
+        f"until {once}; do ((SECONDS < {waking_s})) || exit 0; sleep 0.2; done\n"
+        f"for _ in 1 2 3 4; do {once} || break; done"
+    )
     try:
-        return ping.least_rtt_s(sender.ask(f"for _ in 1 2 3 4 5; do {once} || break; done"))
+        return ping.least_rtt_s(sender.ask(script))
     except ValueError:
         return None
 

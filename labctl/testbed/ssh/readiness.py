@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from labctl.emulators import netem
 from labctl.instruments.tcpdump import capturing_hosts
 from labctl.instruments.traffic import program_of
 from labctl.plan.estimate import disk_bytes
@@ -10,7 +11,8 @@ from labctl.plan.plan import Plan
 from labctl.spec.inventory import Inventory
 from labctl.testbed.ssh.fleet import lab_hosts
 from labctl.testbed.ssh.lab import end_of, named_path
-from labctl.testbed.ssh.survey import HostSurvey
+from labctl.testbed.ssh.remote import Remote
+from labctl.testbed.ssh.survey import HostSurvey, survey
 
 _EVERY_HOST = {"flock", "setsid", "tar"}
 _NETWORK_TOOLS = {"ethtool", "ip", "tc"}
@@ -25,6 +27,8 @@ class Needs:
     addresses: set[tuple[str, str]] = field(default_factory=set)
     """Each after its interface."""
     sctp: bool = False
+    modules: set[str] = field(default_factory=set)
+    """Of traffic control."""
     root_for: set[str] = field(default_factory=set)
     free_bytes: float = _LEAST_FREE_BYTES
 
@@ -49,6 +53,12 @@ def needs_of(inventory: Inventory, plan: Plan | None) -> dict[str, Needs]:
             needs[path.host].tools |= _NETWORK_TOOLS
             needs[path.host].interfaces |= {*path.sender_ports, *path.receiver_ports}
             needs[path.host].root_for.add("netem")
+            needs[path.host].modules |= set() if plan else netem.ALL_MODULES
+    for setup, path in zip(setups, paths, strict=False):
+        if path.emulator == "netem" and path.host:
+            needs[path.host].modules |= netem.modules(setup.link, setup.events)
+        for name in setup.endpoints if setup.tuning.qdisc else []:
+            needs[name].modules.add(f"sch_{setup.tuning.qdisc}")
     for cell in cells:
         for flow in cell.setup.flows:
             for name in (flow.sender, flow.receiver):
@@ -56,12 +66,17 @@ def needs_of(inventory: Inventory, plan: Plan | None) -> dict[str, Needs]:
                 needs[name].sctp |= flow.protocol == "sctp"
             if not cell.setup.small_queues:
                 needs[flow.sender].root_for.add("'small_queues: false'")
+                needs[flow.sender].modules.add("sch_netem")
             if plan and cell.capture != "none" and flow.sender in capturing_hosts(cell.setup):
                 sender = needs[flow.sender]
                 sender.tools.add("tcpdump")
                 sender.root_for.add("capturing")
                 sender.free_bytes = max(sender.free_bytes, disk_bytes(plan.trial(cell, 1)))
     return needs
+
+
+def survey_for(needs: Needs, remote: Remote) -> HostSurvey:
+    return survey(remote, sorted(needs.interfaces), sorted(needs.modules))
 
 
 def faults(needs: Needs, survey: HostSurvey) -> Iterator[str]:
@@ -72,6 +87,12 @@ def faults(needs: Needs, survey: HostSurvey) -> Iterator[str]:
         yield f"{purposes} needs root; log in as root, or allow sudo without a password"
     if needs.sctp and not survey.has_sctp:
         yield "its kernel has no SCTP; install its extra modules, or one with CONFIG_IP_SCTP"
+    if survey.lacking_modules:
+        yield (
+            f"its kernel lacks {', '.join(sorted(survey.lacking_modules))}; install "
+            f"kernel-modules-extra-{survey.release} (RHEL) or linux-modules-extra-{survey.release} "
+            "(Ubuntu), or boot a kernel that has them"
+        )
     if survey.free_bytes < needs.free_bytes:
         yield (
             f"has {survey.free_bytes / 1e6:.0f} MB free, and a trial may need "

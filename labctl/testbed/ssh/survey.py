@@ -1,8 +1,10 @@
 """What a real host is and has."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from labctl.emulators.shell import command
 from labctl.testbed.ssh.remote import Remote
 
 TOOLS = (
@@ -33,6 +35,8 @@ class HostSurvey:
     sysctls: frozenset[str]
     has_sctp: bool = False
     """Loaded or loadable."""
+    lacking_modules: frozenset[str] = frozenset()
+    """Of those that were asked about."""
 
     def interface(self, name_or_mac: str) -> Interface | None:
         return next(
@@ -41,9 +45,11 @@ class HostSurvey:
         )
 
 
-def survey(remote: Remote) -> HostSurvey:
+def survey(remote: Remote, links: Iterable[str] = (), modules: Iterable[str] = ()) -> HostSurvey:
+    """Gives `links` time to come up, and tries `modules`."""
+    calls = (("await_links", *links), ("lacking", *modules), ("survey", *TOOLS))
     facts: dict[str, list[list[str]]] = defaultdict(list)
-    for line in remote.call("survey", *TOOLS).splitlines():
+    for line in remote.ask("\n".join(command(*call) for call in calls)).splitlines():
         kind, *words = line.split() or [""]
         facts[kind].append(words)
     is_root = facts["uid"][0] == ["0"]
@@ -64,6 +70,7 @@ def survey(remote: Remote) -> HostSurvey:
         free_bytes=int(facts["free"][0][0]),
         sysctls=frozenset(path.replace("/", ".") for (path,) in facts["sysctl"]),
         has_sctp=bool(facts["sctp"]),
+        lacking_modules=frozenset(name for (name,) in facts["lacking"]),
     )
 
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Prints what a host is and has, a fact a line. It changes nothing.
+# Prints what a host is and has, a fact a line. It changes no setting.
 survey() {
   local tool path name address nearest=${folder:?}
   echo "uid $EUID"
@@ -23,6 +23,34 @@ survey() {
   ip -o address show | while read -r _ name _ address _; do echo "address $name ${address%/*}"; done
   while [ ! -d "$nearest" ]; do nearest=$(dirname "$nearest"); done
   echo "free $(($(stat -f -c '%a * %S' "$nearest")))"
+}
+
+# Usage: await_links NAME_OR_MAC...; a card takes some seconds to find its link after a change.
+await_links() {
+  local path wanted
+  for wanted; do
+    for path in /sys/class/net/*/; do
+      [[ $path == "/sys/class/net/$wanted/" || $(<"$path/address") == "${wanted,,}" ]] || continue
+      while [[ $(cat "$path/carrier" 2>/dev/null) == 0 ]] && ((SECONDS < 15)); do sleep 0.1; done
+    done
+  done
+}
+
+# Usage: lacking MODULE...; tries each part of traffic control in a network namespace of its own,
+# since one that is built into the kernel is in no list.
+lacking() {
+  local module attempt filter="tc qdisc add dev lo ingress && tc filter add dev lo parent ffff: u32 match u32 0 0"
+  [ $EUID = 0 ] && unshare --net tc qdisc show &>/dev/null || return 0
+  for module; do
+    case $module in
+      ifb) attempt="ip link add name probe type ifb" ;;
+      act_mirred) attempt="$filter action mirred egress redirect dev lo" ;;
+      act_police) attempt="$filter action police rate 1mbit burst 10k" ;;
+      sch_tbf) attempt="tc qdisc add dev lo root tbf rate 1mbit burst 10k limit 10k" ;;
+      sch_*) attempt="tc qdisc add dev lo root ${module#sch_}" ;;
+    esac
+    unshare --net sh -c "$attempt" &>/dev/null || echo "lacking $module"
+  done
 }
 
 versions() {

@@ -3,11 +3,17 @@
 tools_packages:
   bash: {apt: bash, dnf: bash}
   ethtool: {apt: ethtool, dnf: ethtool}
+  find: {apt: findutils, dnf: findutils}
+  flock: {apt: util-linux, dnf: util-linux}
   ip: {apt: iproute2, dnf: iproute}
   iperf: {apt: iperf, dnf: iperf}
   iperf3: {apt: iperf3, dnf: iperf3}
   modprobe: {apt: kmod, dnf: kmod}
   ping: {apt: iputils-ping, dnf: iputils}
   python3: {apt: python3, dnf: python3}
+  setsid: {apt: util-linux, dnf: util-linux}
+  ss: {apt: iproute2, dnf: iproute}
+  tar: {apt: tar, dnf: tar}
+  taskset: {apt: util-linux, dnf: util-linux}
   tc: {apt: iproute2, dnf: iproute-tc}
   tcpdump: {apt: tcpdump, dnf: tcpdump}

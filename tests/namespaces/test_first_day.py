@@ -1,0 +1,99 @@
+"""From bare hosts to a table on the awkward rig, by following doctor's advice alone."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from support import sets
+
+import labctl
+from labctl.cli.main import main
+
+pytestmark = pytest.mark.namespaces
+
+# What the hosts' shared kernel and two cores allow: its algorithms, its socket buffers, less speed.
+SHORT_TABLE_14 = (
+    "table14.yaml",
+    *sets(
+        "matrix={algorithm: [reno, cubic], rtt: [0ms, 30ms], streams: [2]}",
+        *("duration=3s", "repeat=1", "path.rate=100Mbit"),
+        *("flows.0.window=100K", "flows.1.window=100K"),
+    ),
+)
+ENDS = ("client1", "client2", "server")
+
+
+def labctl_on(rig, *words):
+    return CliRunner().invoke(main, [*map(str, words), "-i", rig.inventory], catch_exceptions=False)
+
+
+def faults(rig, *words):
+    result = labctl_on(rig, "doctor", "--json", *words)
+    report = json.loads(result.stdout)
+    found = [each for each in report["findings"] if each["level"] == "fault"]
+    assert (report["faults"], result.exit_code) == (len(found), bool(found))
+    return found
+
+
+def follow_advice(rig, found):
+    for cure in dict.fromkeys(re.sub(".*run: ", "", fault["cure"]) for fault in found):
+        if cure.startswith("raise the MTU of each switch port"):
+            rig.on("switch", "ip link set to-emulator mtu 9000")
+        else:
+            program, *words = cure.split()
+            assert (program, labctl_on(rig, *words).exit_code) == ("labctl", 0)
+
+
+def resets(rig):
+    """The MTU with which each card has come up, each time."""
+    return [re.findall(r"\d+", (rig.state / f"{host}.resets").read_text()) for host in ENDS]
+
+
+@pytest.fixture(scope="module")
+def history(awkward):
+    """What doctor found each time, until it found nothing."""
+    rounds = [faults(awkward)]
+    while rounds[-1] and len(rounds) < 4:
+        follow_advice(awkward, rounds[-1])
+        rounds.append(faults(awkward, *SHORT_TABLE_14))
+    return [[f"{fault['subject']}: {fault['found']}" for fault in found] for found in rounds]
+
+
+def test_doctors_advice_ends_in_no_faults(history):
+    bare, provisioned, mended = history
+    assert "client1: lacks ethtool, iperf, iperf3, tar, tc, tcpdump" in bare
+    assert "server: ens1f0 is down" in bare
+    assert "emulator: lacks tar" in bare, "it is the builder too"
+    assert provisioned == [
+        f"{client}: a 9000-byte packet does not reach server" for client in ENDS[:2]
+    ]
+    assert mended == []
+
+
+def test_the_table_has_no_failure_or_false_alarm_and_sets_the_mtu_once(history, awkward):
+    assert "qdisc mq 0:" in awkward.on("client1", "tc qdisc")
+    before = awkward.settings()
+    labctl_on(awkward, "doctor")  # waits for the links
+    earlier = list(map(len, resets(awkward)))
+    result = labctl_on(awkward, "run", *SHORT_TABLE_14, "--out", "out")
+    assert result.exit_code == 0, result.output
+    trials = labctl.load("out").trials
+    assert list(trials.status) == ["ok"] * 4
+    assert not Path("out/attempts").exists()
+    full = trials[trials.rtt == 0].goodput_bps
+    assert list(full) == pytest.approx([100e6 * 8948 / 9038] * 2, rel=0.03)
+    assert labctl_on(awkward, "doctor").stdout.endswith("No faults.\n")
+    since = [mtus[count:] for mtus, count in zip(resets(awkward), earlier, strict=True)]
+    assert since == [["9000", "1500"]] * 3
+    assert (awkward.settings(), awkward.leases()) == (before, [])
+
+
+def test_what_was_undone_by_hand_is_cured_too(history, awkward):
+    awkward.on("client1", "ip route del 198.18.2.0/24")
+    awkward.as_host(2, "rm /usr/bin/tar")
+    found = faults(awkward)
+    assert [fault["found"] for fault in found] == ["lacks tar", "no route"]
+    follow_advice(awkward, found)
+    assert faults(awkward) == []
