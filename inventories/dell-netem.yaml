@@ -13,6 +13,7 @@ all:
       address: "idrac-{{ inventory_hostname }}.lab.invalid"
       user: root
       password: "{{ vault_idrac_password | default('') }}"  # from a vault in group_vars/
+      verify_tls: false                # a factory certificate is self-signed; ca_file is safer
     labctl_paths:
       default:
         emulator: netem

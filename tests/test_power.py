@@ -3,22 +3,25 @@
 import io
 import json
 import socket
+import ssl
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import bcrypt
 import pytest
-from support import eventually, write
+from support import ROOT, eventually, write
 
 from labctl import LabctlError
-from labctl.provision.power import redfish
+from labctl.provision.power import power_control, power_state, redfish
 from labctl.provision.power.ipmi import Ipmi
 from labctl.provision.power.manual import Manual
 from labctl.provision.power.redfish import Redfish
-from labctl.spec.lab_variables import Bmc
+from labctl.spec.inventory import Inventory, InventoryHost, load_inventory
+from labctl.spec.lab_variables import Bmc, HostVariables
 
 PASSWORD = "s3cret{{x}}"
 ON, OFF = (f"{digit * 8}-0000-4000-8000-000000000000" for digit in "12")
@@ -32,6 +35,11 @@ def free_port(kind=socket.SOCK_STREAM):
 
 def bmc(kind, address, **more):
     return Bmc(**{"kind": kind, "address": address, "user": "root", "password": PASSWORD, **more})
+
+
+def state_of(bmc):
+    host = InventoryHost("a", [], HostVariables(labctl_bmc=bmc), {})
+    return power_state(Inventory(Path("hosts.yaml"), "ssh", hosts={"a": host}), "a")
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +70,9 @@ def sushy(tmp_path_factory):
 @pytest.mark.parametrize(("system", "how"), [(ON, "ForceRestart"), (OFF, "On")])
 def test_redfish_restarts_a_host_or_turns_it_on(sushy, system, how):
     address, folder = sushy
+    state = state_of(bmc("redfish", address, system=system, ca_file=str(folder / "crt")))
+    assert state == {ON: "on", OFF: "off"}[system]
+    assert f"{system}/Actions" not in (folder / "log").read_text()
     done = Redfish(bmc("redfish", address, system=system), folder / "crt").reset()
     assert done == f"reset through Redfish ({how})"
     assert f"{system}/Actions/ComputerSystem.Reset" in (folder / "log").read_text()
@@ -73,11 +84,13 @@ def test_redfish_restarts_a_host_or_turns_it_on(sushy, system, how):
         ({"system": ON}, "certificate .* is not trusted .* 'ca_file'"),
         ({"verify_tls": False}, f"has the systems {ON}, {OFF}; name one"),
         ({"verify_tls": False, "password": "s3cret?"}, "HTTP 401 .* check its user and password"),
+        ({"verify_tls": False, "password": ""}, "HTTP 401 .* password in its labctl_bmc is empty"),
+        ({"ca_file": "missing.pem"}, "cannot read a certificate from missing.pem"),
     ],
 )
 def test_redfish_names_the_cure_and_never_the_password(sushy, settings, message):
     with pytest.raises(LabctlError, match=message) as failure:
-        Redfish(bmc("redfish", sushy[0], **settings)).reset()
+        state_of(bmc("redfish", sushy[0], **settings))
     assert "s3cret" not in str(failure.value)
 
 
@@ -161,6 +174,77 @@ def test_redfish_falls_back_on_off_and_on(monkeypatch, advertised):
     assert server.accepted == ["ForceOff", "On"]
 
 
+class FactoryIdrac(OldIdrac):
+    """Refuses a name that it has not been told, and notes who was sent the password."""
+
+    def parse_request(self):
+        if not super().parse_request():
+            return False
+        name = self.headers["Host"].partition(":")[0]
+        self.server.asked.append(self.command)
+        if name not in self.server.names:
+            self.send_error(400)
+        return name in self.server.names
+
+
+def certify(name, *more):
+    command = f"openssl req -x509 -newkey ed25519 -nodes -keyout {name}.key -out {name}.pem"
+    subprocess.run([*command.split(), "-subj", f"/CN={name}", *more], check=True)
+
+
+@contextmanager
+def factory_idrac(certificate):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(f"{certificate}.pem", f"{certificate}.key")
+    with ThreadingHTTPServer(("127.0.0.1", 0), FactoryIdrac) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.offered, server.states, server.ready = ["On", "ForceOff"], ["On", "Off"], True
+        server.names, server.asked, server.accepted = ["127.0.0.1"], [], []
+        server.address = f"localhost:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+def test_the_shipped_example_resets_a_factory_idrac():
+    certify("idrac-SVCTAG")
+    example = (ROOT / "inventories/dell-netem.yaml").read_text()
+    with factory_idrac("idrac-SVCTAG") as idrac:
+        example = example.replace("idrac-{{ inventory_hostname }}.lab.invalid", idrac.address)
+        inventory = load_inventory(str(write(example, "hosts.yaml")))
+        assert power_control(inventory, "server", print).reset().startswith("reset through")
+    assert idrac.accepted == ["ForceOff", "On"]
+
+
+def test_the_cure_trusts_that_certificate_and_no_other():
+    certify("idrac-SVCTAG")
+    certify("another")
+    with factory_idrac("idrac-SVCTAG") as idrac:
+        with pytest.raises(LabctlError, match="is not trusted") as failure:
+            state_of(bmc("redfish", idrac.address, ca_file="another.pem"))
+        assert idrac.asked == []
+        subprocess.run(str(failure.value).partition("'ca_file': ")[2], shell=True, check=True)
+        assert state_of(bmc("redfish", idrac.address, ca_file="bmc.pem")) == "on"
+    assert set(idrac.asked) == {"GET"}
+
+
+def test_a_certificate_that_is_trusted_for_its_name_keeps_labctl_to_that_name():
+    certify("authority")
+    certify("localhost", "-CA", "authority.pem", "-CAkey", "authority.key")
+    with factory_idrac("localhost") as idrac:
+        settings = bmc("redfish", idrac.address, ca_file="authority.pem")
+        with pytest.raises(LabctlError, match=r"webserver\.ManualDNSEntry localhost$"):
+            state_of(settings)
+        idrac.names.append("localhost")
+        assert state_of(settings) == "on"
+
+
+def test_without_a_bmc_there_is_no_state():
+    assert [state_of(None), state_of(Bmc(kind="manual"))] == [None, None]
+
+
 SIMULATOR = """\
 name "bmc"
 set_working_mc 0x20
@@ -203,15 +287,33 @@ def test_ipmi_resets_a_host_or_turns_it_on(ipmi_address, monkeypatch, power, ask
     write(power, "power")
     commands, run = [], subprocess.run
     monkeypatch.setattr(subprocess, "run", lambda c, **k: commands.append(c) or run(c, **k))
+    assert state_of(bmc("ipmi", ipmi_address, cipher_suite=3)) == {"1": "on", "0": "off"}[power]
+    assert not Path("asked").exists()
     assert Ipmi(bmc("ipmi", ipmi_address, cipher_suite=3)).reset().startswith("reset through IPMI")
     assert Path("asked").read_text() == asked
     assert "s3cret" not in str(commands)
 
 
-def test_ipmi_reports_a_wrong_password_without_showing_it(ipmi_address):
-    with pytest.raises(LabctlError, match="check its user, password") as failure:
-        Ipmi(bmc("ipmi", ipmi_address, cipher_suite=3, password="s3cret?")).reset()
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"password": "s3cret?"}, "check its user and password"),
+        ({"user": "nobody"}, "check its user and password"),
+        ({"password": ""}, "password in its labctl_bmc is empty"),
+        ({"password": "s3cret" * 4}, "set a shorter one"),
+        ({"cipher_suite": 17}, "another cipher_suite"),
+    ],
+)
+def test_ipmi_names_the_cure_and_never_the_password(ipmi_address, settings, message):
+    with pytest.raises(LabctlError, match=message) as failure:
+        state_of(bmc("ipmi", ipmi_address, **{"cipher_suite": 3, **settings}))
     assert "s3cret" not in str(failure.value)
+
+
+def test_ipmi_needs_its_tool(monkeypatch):
+    monkeypatch.setenv("PATH", ".")
+    with pytest.raises(LabctlError, match="apt-get install ipmitool"):
+        state_of(bmc("ipmi", "127.0.0.1"))
 
 
 def test_a_person_is_asked_only_at_a_terminal(monkeypatch):

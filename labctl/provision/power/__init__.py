@@ -16,9 +16,22 @@ class PowerControl(Protocol):
 
 
 def power_control(inventory: Inventory, host: str, say: Callable[[str], None]) -> PowerControl:
+    return _bmc(inventory, host) or Manual(host, say)
+
+
+def power_state(inventory: Inventory, host: str) -> str | None:
+    """What the host's BMC says, such as 'on' or 'off', or None without one. It only reads.
+
+    Raises LabctlError, with a cure, where a reset would fail to reach the BMC or to log in.
+    """
+    bmc = _bmc(inventory, host)
+    return bmc.state() if bmc else None
+
+
+def _bmc(inventory: Inventory, host: str) -> Ipmi | Redfish | None:
     bmc = inventory.hosts[host].lab.bmc
     if bmc is None or bmc.kind == "manual":
-        return Manual(host, say)
+        return None
     if bmc.kind == "ipmi":
         return Ipmi(bmc)
     return Redfish(bmc, from_folder(inventory.path.parent, bmc.ca_file) if bmc.ca_file else None)
