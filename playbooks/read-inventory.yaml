@@ -9,10 +9,12 @@
       ^(labctl_.*|ansible_(connection|host|port|user|password|private_key_file|become|ssh_(host|port|user|pass|private_key_file|common_args|extra_args)))$
     listing: |
       {% for host in groups['all'] or ['localhost'] %}
-      {% for name in hostvars[host].keys() | select('match', wanted) %}
-      {{ [host, name, hostvars[host][name]] | to_json(vault_to_text=true) }}
+      {% set variables = hostvars[host] %}
+      {% for name in variables.keys() | select('match', wanted) %}
+      {{ [host, name, variables[name]] | to_json(vault_to_text=true) }}
       {% endfor %}
-      {{ [host, 'groups', hostvars[host].group_names if groups['all'] else none] | to_json }}
+      {{ [host, 'login', variables | labctl_login] | to_json }}
+      {{ [host, 'groups', variables.group_names if groups['all'] else none] | to_json }}
       {% endfor %}
       A last line, so that Ansible never takes the text for a list.
   tasks:

@@ -16,6 +16,7 @@ from labctl.errors import InputError, LabctlError
 from labctl.spec.ansible import YAML_SUFFIXES, run_playbook
 from labctl.spec.document import Items, Node, Origin, Table, Text, refuse_repeated_keys
 from labctl.spec.lab_variables import HostVariables, NamedPath
+from labctl.spec.login import Login
 from labctl.spec.recipe import Source
 from labctl.spec.validation import suggest, validate
 
@@ -31,7 +32,8 @@ class InventoryHost:
     groups: list[str]
     lab: HostVariables
     ansible: dict[str, str] = field(repr=False)
-    """Its connection variables, without the prefix `ansible_`. May hold a password."""
+    """Its `connection` and `become`, and its `host` and `port` if the inventory gives them."""
+    login: Login = field(default_factory=Login)
 
 
 @dataclass(frozen=True)
@@ -129,13 +131,23 @@ def _host(path: Path, name: str, variables: dict[str, Any]) -> InventoryHost:
         if isinstance(value, str):
             _refuse_ini_slip(value, origin.below(key))
     ours = {key: value for key, value in variables.items() if key.startswith("labctl_")}
-    connection = {
-        key.removeprefix("ansible_").removeprefix("ssh_"): str(value)
-        for key, value in variables.items()
-        if key.startswith("ansible_") and value is not None
-    }
     lab = validate(HostVariables, _node(ours, origin))
-    return InventoryHost(name, variables["groups"] or [], lab, connection)
+    login = Login(**variables["login"])
+    if login.connection == "local" and (
+        obstacle := login.become_obstacle(is_root=os.geteuid() == 0)
+    ):
+        raise origin.error(obstacle)
+    return InventoryHost(name, variables["groups"] or [], lab, _summary(login, variables), login)
+
+
+def _summary(login: Login, variables: dict[str, Any]) -> dict[str, str]:
+    summary = {"connection": login.connection, "become": str(login.become)}
+    # A stored run's identity has these two, and nothing that ansible.cfg or ssh_config adds.
+    for key, resolved in (("host", login.host), ("port", login.port)):
+        given = [variables.get(f"{prefix}_{key}") for prefix in ("ansible_ssh", "ansible")]
+        if named := [str(value) for value in given if value is not None]:
+            summary[key] = resolved or named[0]  # a local host has no SSH options
+    return summary
 
 
 def _node(value: object, origin: Origin) -> Node:

@@ -15,7 +15,6 @@ from paramiko.hostkeys import HostKeyEntry
 from labctl.errors import InputError
 from labctl.testbed.ssh.openssh import SshTarget
 
-_CONNECT_TIMEOUT_S = 15
 _KEEPALIVE_S = 5
 _SILENCE_MS = 20_000
 _WINDOW_BYTES = 16 << 20
@@ -63,7 +62,7 @@ class SshConnection:
     def open(self, command: str) -> Iterator[Stream]:
         transport = self._connected()
         try:
-            channel = transport.open_session(_WINDOW_BYTES, timeout=_CONNECT_TIMEOUT_S)
+            channel = transport.open_session(_WINDOW_BYTES, timeout=self._target.timeout_s)
             channel.set_combine_stderr(True)
             channel.exec_command(command)
         except (paramiko.SSHException, EOFError, OSError) as error:
@@ -105,8 +104,12 @@ class SshConnection:
                 password=target.password,
                 key_filename=target.key_files,  # type: ignore[arg-type, unused-ignore]
                 look_for_keys=False,
-                timeout=_CONNECT_TIMEOUT_S,
+                allow_agent=target.use_agent,
+                timeout=target.timeout_s,
+                banner_timeout=target.timeout_s,
             )
+            if target.needs_sudo:
+                self._require_sudo(client)
         except paramiko.BadHostKeyException:
             raise InputError(
                 "its host key differs from the one in known_hosts; if it was reinstalled, run: "
@@ -119,11 +122,26 @@ class SshConnection:
         transport.set_keepalive(_KEEPALIVE_S)
         return transport
 
+    def _require_sudo(self, client: paramiko.SSHClient) -> None:
+        """Otherwise labctl would go on without root, where Ansible has it."""
+        _, output, _ = client.exec_command("sudo -n bash -c :", timeout=self._target.timeout_s)
+        output.read()
+        status = output.channel.recv_exit_status()
+        if status < 0:
+            client.close()
+            raise EOFError
+        if status:
+            raise InputError(
+                "Ansible would give sudo a password, which labctl cannot; add "
+                f"'{self._target.user} ALL=(ALL) NOPASSWD: ALL' to its sudoers, log in as root, "
+                "or set 'ansible_become: false' to do without root"
+            )
+
     def _link(self, errors: IO[bytes]) -> AbstractContextManager[socket.socket]:
         target = self._target
         if target.proxy:
             return _piped(target.proxy, errors)
-        link = socket.create_connection((target.hostname, target.port), _CONNECT_TIMEOUT_S)
+        link = _dial(target)
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         # Paramiko's keepalives expect no answer, so TCP has to notice a dead host.
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _SILENCE_MS)
@@ -133,13 +151,31 @@ class SshConnection:
         target, transport = self._target, client.get_transport()
         reached_login = transport is not None and transport.initial_kex_done
         if reached_login and (transport and transport.is_active()):
+            if target.unused:
+                return InputError(
+                    f"it refuses the login of {target.user}, since labctl cannot follow "
+                    f"{' or '.join(target.unused)}; remove that, and add the key to the agent "
+                    "at $SSH_AUTH_SOCK"
+                )
+            password = "check ansible_password, or " if target.password else ""
             return InputError(
-                f"it refuses the login of {target.user}; add your key to the agent or to its "
-                f"authorized_keys, and try: {target.by_hand}"
+                f"it refuses the login of {target.user}; {password}add your key to the agent or "
+                f"to its authorized_keys, and try: {target.by_hand}"
             )
         said.seek(0)
         cause = said.read().decode(errors="replace").strip() or str(error) or "it hung up"
         return ConnectionError(f"{' '.join(cause.split())}; try: {target.by_hand}")
+
+
+def _dial(target: SshTarget) -> socket.socket:
+    source = (target.source_address, 0) if target.source_address else None
+    found = socket.getaddrinfo(target.hostname, None, target.family, socket.SOCK_STREAM)
+    numeric = socket.NI_NUMERICHOST  # which keeps a link-local address's %interface
+    *others, last = (socket.getnameinfo(each[4], numeric)[0] for each in found)  # type: ignore[arg-type, unused-ignore]
+    for address in others:
+        with suppress(OSError):
+            return socket.create_connection((address, target.port), target.timeout_s, source)
+    return socket.create_connection((last, target.port), target.timeout_s, source)
 
 
 @contextmanager
