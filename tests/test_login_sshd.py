@@ -13,7 +13,7 @@ from support import eventually, write
 from labctl.spec.inventory import load_inventory
 from labctl.testbed.ssh.remote import HostError, Remote
 
-pytestmark = pytest.mark.namespaces
+pytestmark = [pytest.mark.namespaces, pytest.mark.skipif(os.geteuid() != 0, reason="needs root")]
 
 START = """\
 for file in passwd shadow sudoers; do mount --bind $file /etc/$file; done
