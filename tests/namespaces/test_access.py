@@ -1,6 +1,7 @@
 """The user's SSH set-up, and what doctor says when it is wrong."""
 
 import shutil
+import socket
 import subprocess
 from pathlib import Path
 
@@ -74,3 +75,15 @@ def test_aliases_includes_a_jump_host_an_agent_hashed_keys_and_an_ini_file(run, 
         finally:
             agent.terminate()
     assert results.trials.goodput_bps[0] > 0
+
+
+def test_doctor_reads_each_bmc(cli, rig):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        bmc = {"kind": "redfish", "address": address, "user": "root", "password": "s3cret"}
+        result = cli("doctor", "-i", rig.variant({"server": {"labctl_bmc": bmc}}))
+    (fault,) = (line for line in result.stdout.splitlines() if line.startswith("FAULT"))
+    assert fault.startswith("FAULT  server: ")
+    assert address in fault
+    assert "s3cret" not in result.output

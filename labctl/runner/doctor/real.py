@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Literal
 
-from labctl.errors import InputError
+from labctl.errors import InputError, LabctlError
 from labctl.plan.plan import Plan
 from labctl.provision.hosts import runs_recipe
+from labctl.provision.power import power_state
 from labctl.runner.doctor import paths, rehearsal
 from labctl.runner.doctor.finding import Finding, listed
 from labctl.runner.host_kernels import HostKernels, require_sysctls
@@ -36,6 +37,8 @@ def examine(inventory: Inventory, plan: Plan | None) -> Iterator[Finding]:
     with fleet(inventory, needs) as remotes:
         of_hosts = [f for each in on_each(remotes.values(), examine_host).values() for f in each]
         yield from of_hosts
+        of_bmcs = on_each(remotes.values(), lambda remote: _bmc(inventory, remote.name))
+        yield from filter(None, of_bmcs.values())
         surveys = {host: surveys[host] for host in needs if host in surveys}
         if plan and surveys.keys() == needs.keys():
             yield from dict.fromkeys(_kernels(plan, surveys))
@@ -73,6 +76,14 @@ def _host(remote: Remote, needs: readiness.Needs, found: HostSurvey) -> Iterator
         yield fault(f"{holder}; wait, or end that run with: labctl restore --force")
     elif holder or "unrestored" in lease:
         yield fault("an earlier run left it changed; run: labctl restore")
+
+
+def _bmc(inventory: Inventory, host: str) -> Finding | None:
+    try:
+        state = power_state(inventory, host)
+    except LabctlError as error:
+        return Finding("FAULT", host, str(error))
+    return Finding("ok", host, f"its BMC answers, and says that it is {state}") if state else None
 
 
 def _kernels(plan: Plan, surveys: Mapping[str, HostSurvey]) -> Iterator[Finding]:
