@@ -44,6 +44,7 @@ def in_namespace(commands, network=NETWORK, tuning="#"):
         "PATH": "/usr/sbin:/usr/bin:/sbin:/bin",
         "NETWORK": network,
         "TUNING": tuning,
+        "HARDWARE": (ROLES / "test_network/files/hardware.sh").read_text(),
         "LABCTL_ROOT": ".",
         "SSH_CONNECTION": "198.19.0.1 40000 198.19.0.2 22",
     }
@@ -179,7 +180,7 @@ def test_a_host_provisioned_before_gains_the_rest_and_keeps_it_for_every_boot():
         "ip route add 198.18.1.0/24 via 198.18.0.254;"
         "network check; PATH=$PWD/bin:$PATH UNIT='[Unit]' network apply; echo ==; state; echo ==;"
         "ip address flush test0; ip address flush test1; rm run/labctl-network;"
-        "NETWORK= usr/local/sbin/labctl-network boot >/dev/null; state",
+        "NETWORK= HARDWARE= usr/local/sbin/labctl-network boot >/dev/null; state",
         BOTH,
     )
     changes, before, after = output.split("==\n")

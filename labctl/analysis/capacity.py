@@ -103,6 +103,9 @@ def _by_round_trips(trial: Measurement, setup: Setup) -> Iterator[str]:
     # The first interval is slow start. A narrower sender's link would hold the queue itself.
     if not _always_queued(trial, first, setup) or (link.access_bps or rate_bps) < rate_bps:
         return
+    # So would fq, where it paces the connections to less.
+    if 0 < (setup.tuning.pacing or 0) * first.flow.streams < rate_bps:
+        return
     since_s = first.readings[0].time_s
     later = [
         i for each in flows for i in each.intervals if i.start_s > since_s - setup.interval_s / 2

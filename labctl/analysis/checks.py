@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from labctl.analysis import capacity, host_checks, path_checks
+from labctl.analysis import capacity, host_checks, nic_checks, path_checks
 from labctl.analysis.flow import FlowFigures
 from labctl.analysis.measurement import Measurement
 from labctl.instruments.generator import pace
@@ -165,6 +165,8 @@ CHECKS: dict[CheckName, Callable[[Measurement], Iterator[str]]] = {
     "udp-rate": _udp_rate,
     "drops": host_checks.drops,
     "nic": host_checks.nic,
+    "speed": nic_checks.speed,
+    "pause": nic_checks.pause,
     "cpu": host_checks.cpu,
     "other-traffic": host_checks.other_traffic,
 }

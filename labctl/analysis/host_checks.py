@@ -24,9 +24,10 @@ def cpu(trial: Measurement) -> Iterator[str]:
     pinned = {n: h.cpus for path in trial.manifest.topology.paths for n, h in path.hosts.items()}
     for host, usage in trial.usage.items():
         cores = {number: core for number, core in usage.cores.items() if core.total >= _LEAST_TICKS}
-        ours = [n for n in cores if _is_among(n, pinned.get(host))]
+        ours = [n for n in cores if _is_among(n, trial.program_cpus.get(host) or pinned.get(host))]
         if ours and all(_share(cores[number]) >= _SATURATED for number in ours):
-            yield f"the CPUs of {host} were saturated; unload it, or widen labctl_cpus"
+            key = "program_cpus" if trial.program_cpus.get(host) else "labctl_cpus"
+            yield f"the CPUs of {host} were saturated; unload it, or widen {key}"
             continue
         for number, core in cores.items():
             if core.in_kernel >= core.total * _SATURATED_BY_KERNEL:
@@ -38,16 +39,19 @@ def cpu(trial: Measurement) -> Iterator[str]:
 
 def nic(trial: Measurement) -> Iterator[str]:
     for host, name, device in _devices(trial):
-        if device.errors:
+        card = trial.nics.get((host, name))
+        # Some NICs, such as Intel's E810, count length errors for frames that are sound.
+        doubtful = (card.length_errors or 0) if card and not card.crc_errors else 0
+        if device.errors > min(doubtful, _chatter(trial, host)):
             yield f"{name} on {host} had {device.errors} errors; check its cable, optics and duplex"
 
 
 def drops(trial: Measurement) -> Iterator[str]:
     for host, name, device in _devices(trial):
-        if device.drops > _CHATTER + _CHATTER_PER_S * trial.usage[host].end_s:
+        if device.drops > _chatter(trial, host):
             yield (
-                f"{name} on {host} dropped {device.drops} packets; enlarge its rings with "
-                "ethtool -G, or net.core.netdev_max_backlog under 'tuning'"
+                f"{name} on {host} dropped {device.drops} packets; enlarge its 'rings', "
+                "or net.core.netdev_max_backlog, under 'tuning'"
             )
     intended = _meant_to_drop(trial)
     for host, name in trial.test_devices if trial.usage else ():
@@ -139,6 +143,10 @@ def _devices(trial: Measurement) -> Iterator[tuple[str, str, Device]]:
     for host, name in trial.test_devices:
         if host in trial.usage and name in trial.usage[host].devices:
             yield host, name, trial.usage[host].devices[name]
+
+
+def _chatter(trial: Measurement, host: str) -> float:
+    return _CHATTER + _CHATTER_PER_S * trial.usage[host].end_s
 
 
 def _share(core: Core) -> float:

@@ -1,5 +1,6 @@
 """What was measured in a trial, apart from any judgement of it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from labctl.emulators import netem
 from labctl.errors import TrialError
 from labctl.instruments import bottleneck, events, ping, sockets, tcpdump
 from labctl.instruments import host as facts
+from labctl.instruments.nics import Nic, read_nics
 from labctl.instruments.usage import Usage, read_usage
 from labctl.plan.trial import Event, Transfer
 from labctl.spec.topology import Netem
@@ -63,6 +65,12 @@ class Measurement:
     """Hosts."""
     queues: dict[int, list[bottleneck.QueueSample]] = field(default_factory=dict)
     """By path, where its bottleneck was sampled."""
+    nics: dict[tuple[str, str], Nic] = field(default_factory=dict)
+    """By host and interface."""
+    paced: dict[str, set[str]] = field(default_factory=dict)
+    """Devices by sender."""
+    program_cpus: dict[str, str | None] = field(default_factory=dict)
+    """By host, where the tuning chose them."""
 
     @property
     def tested(self) -> list[FlowFigures]:
@@ -150,7 +158,22 @@ def measure(folder: TrialFolder, manifest: Manifest) -> Measurement:
             if facts.counter_change(folder.raw(host), "TCPMemoryPressures")
         ],
         queues=dict(_queues(folder, manifest)),
+        nics=dict(_nics(folder, manifest)),
+        paced={host: facts.paced_devices(folder.raw(host)) for host in setup.senders},
+        program_cpus={host: facts.program_cpus(folder.raw(host)) for host in setup.endpoints},
     )
+
+
+def _nics(folder: TrialFolder, manifest: Manifest) -> Iterator[tuple[tuple[str, str], Nic]]:
+    interfaces: dict[str, list[str]] = defaultdict(list)
+    for each in manifest.topology.paths:
+        for host, end in each.hosts.items():
+            interfaces[host].append(end.interface)
+        if isinstance(each.path, Netem):
+            interfaces[each.path.host] += each.path.ports
+    for host, names in interfaces.items():
+        for name, nic in read_nics(folder.raw(host), names).items():
+            yield (host, name), nic
 
 
 def _flow(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from labctl.analysis import superseded
+from labctl.analysis import nic_checks, superseded
 from labctl.analysis.measurement import Measurement
 from labctl.plan.feasible import ping_share
 from labctl.spec.topology import Command
@@ -10,6 +10,7 @@ from labctl.store.trial_folder import Manifest
 
 _HEED_TXQUEUELEN = {"pfifo", "pfifo_fast", "bfifo"}
 _NOTABLE_PINGS = 3
+_COUNTS_PACKETS_SINCE = 3  # the method
 _NOTABLE_PING_SHARE, _NOTABLE_WAITING_SHARE, _NOTABLE_ROUNDING = 0.02, 0.02, 0.001
 
 
@@ -29,6 +30,8 @@ def notes(manifest: Manifest, measured: Measurement | None) -> Iterator[str]:
             if steps:
                 yield f"skipped on {host}: {', '.join(steps)}"
         yield from dict.fromkeys(_idle_txqueuelens(measured))
+        yield from dict.fromkeys(_senders_queues(measured))
+        yield from dict.fromkeys(nic_checks.notes(measured))
         yield from _rounded_rates(measured)
         yield from _unfinished_recovery(measured)
         yield from dict.fromkeys(_unanswered_pings(measured))
@@ -61,6 +64,23 @@ def _rounded_rates(measured: Measurement) -> Iterator[str]:
                 f"the rate was {set_bps / 1e9:.4g} Gbit/s, not {asked_bps / 1e9:.4g}, since Linux "
                 "times a packet in whole nanoseconds; a larger MTU comes closer"
             )
+
+
+def _senders_queues(measured: Measurement) -> Iterator[str]:
+    trial, paths = measured.manifest.trial, measured.manifest.topology.paths
+    for flow in trial.setup.flows:
+        host = flow.sender
+        interface = paths[flow.via[0]].hosts[host].interface
+        kinds = {kind for device, kind in measured.qdisc_bytes[host] if device == interface}
+        matters = trial.setup.studies_queue(host) and kinds & {"netem", *_HEED_TXQUEUELEN}
+        if measured.nics[host, interface].sends_bundles and flow.protocol != "udp":
+            counted = f"{host}'s queue counted bundles of packets"
+            if matters and trial.method < _COUNTS_PACKETS_SINCE:
+                yield f"{superseded.RUN_AGAIN}: with an earlier labctl, {counted}"
+            elif matters or measured.sender_drops(flow):
+                yield f"{counted}, and so do txqueuelen and sender_drops"
+        if interface in measured.paced[host] and not trial.setup.tuning.pacing:
+            yield f"{host} paces its connections, though 'tuning' does not ask for that"
 
 
 def _idle_txqueuelens(measured: Measurement) -> Iterator[str]:

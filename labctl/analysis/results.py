@@ -12,6 +12,7 @@ import pandas as pd
 
 from labctl.analysis import dynamics
 from labctl.analysis.cached import Analysis, analysed
+from labctl.analysis.interface_row import INTERFACE_COLUMNS
 from labctl.analysis.progress import shortfall
 from labctl.analysis.tables import FLOW_COLUMNS, INTERVAL_COLUMNS, trial_columns
 from labctl.errors import InputError
@@ -51,6 +52,10 @@ class Run:
             for figures, row in zip(each.dynamics["flows"], each.result.flow_rows, strict=True)
         ]
         return _frame(rows, [*FLOW_COLUMNS, *dynamics.FLOW_COLUMNS])
+
+    def interface_table(self) -> pd.DataFrame:
+        rows = [row for each in self.trials.values() for row in each.result.interface_rows]
+        return _frame(rows, INTERFACE_COLUMNS)
 
     def interval_table(self, numbers: Iterable[int] | None = None) -> pd.DataFrame:
         chosen = list(self.trials if numbers is None else numbers)
@@ -108,6 +113,11 @@ class Results:
             intervals=partial(_together, runs, Run.interval_table),
             runs=tuple(runs),
         )
+
+    @cached_property
+    def interfaces(self) -> pd.DataFrame:
+        """Each measured trial's test interfaces, and their hosts' CPUs."""
+        return _together(list(self.named_runs().values()), Run.interface_table)
 
     @property
     def labels(self) -> pd.DataFrame:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from labctl.analysis import capacity, damage, host_checks, imported, unsealed
+from labctl.analysis import capacity, damage, host_checks, imported, nic_checks, unsealed
 from labctl.analysis.checks import faults
 from labctl.analysis.flow import Interval
 from labctl.analysis.flow_row import FLOW_COLUMNS as FLOW_COLUMNS
 from labctl.analysis.flow_row import flow_row
+from labctl.analysis.interface_row import INTERFACE_COLUMNS, interface_rows
 from labctl.analysis.measurement import Measurement
 from labctl.analysis.notes import notes
 from labctl.analysis.place import Place, RunAccount, account_of
@@ -46,7 +47,7 @@ def analyse(folder: TrialFolder) -> tuple[TrialResult, list[Row]]:
     if isinstance(measured, str):
         return _rows(folder, manifest, None, measured, [])
     remarks = [] if seal else list(unsealed.doubts(folder, measured))
-    unmade = list(host_checks.unmade(measured))
+    unmade = [*host_checks.unmade(measured), *nic_checks.unmade(measured)]
     if capacity.cannot_be_checked(measured):
         unmade.append("capacity")
     if run and not seal and run.plan(manifest) is None:
@@ -61,19 +62,22 @@ def analyse(folder: TrialFolder) -> tuple[TrialResult, list[Row]]:
 
 
 class DerivedTables:
-    """trials.csv and flows.csv."""
+    """trials.csv, flows.csv and interfaces.csv."""
 
     def __init__(self, run: RunFolder) -> None:
         self._trials = CsvTable(run.path / "trials.csv", trial_columns(run.record))
         self._flows = CsvTable(run.path / "flows.csv", FLOW_COLUMNS)
+        self._interfaces = CsvTable(run.path / "interfaces.csv", INTERFACE_COLUMNS)
 
     def append(self, result: TrialResult) -> None:
         self._flows.append(result.flow_rows)
+        self._interfaces.append(result.interface_rows)
         self._trials.append([result.row])
 
     def replace(self, results: Iterable[TrialResult]) -> None:
         in_order = sorted(results, key=lambda result: result.number)
         self._flows.replace(row for result in in_order for row in result.flow_rows)
+        self._interfaces.replace(row for result in in_order for row in result.interface_rows)
         self._trials.replace(result.row for result in in_order)
 
 
@@ -162,6 +166,7 @@ def _rows(
     result = TrialResult(
         *(trial.number, trial.cell, trial.labels, status, reason),
         *(goodput_bps, received_bytes, row, flow_rows),
+        interface_rows=list(interface_rows(measured)) if measured else [],
     )
     return result, intervals
 

@@ -1,6 +1,6 @@
 """One trial, as the tables and the report take it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from labctl.store.csv_table import Row
 
@@ -21,3 +21,4 @@ class TrialResult:
     flow_rows: list[Row]
     has_manifest: bool = True
     """False if its manifest is damaged or contradicts the run, so that nothing may read it."""
+    interface_rows: list[Row] = field(default_factory=list)

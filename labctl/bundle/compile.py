@@ -2,8 +2,10 @@
 
 import math
 import shutil
+from functools import cache
 from pathlib import Path
 
+from labctl.bundle import hardware
 from labctl.bundle.phases import phase_commands
 from labctl.instruments import builtin, ping, sockets
 from labctl.instruments.traffic import GENERATORS
@@ -26,6 +28,12 @@ begin {phase}
 """
 
 
+@cache
+def whole_library() -> str:
+    """One file, so that whatever sources it can run any line of a journal."""
+    return "\n".join(part.read_text() for part in (LIBRARY, *hardware.LIBRARIES))
+
+
 def write_bundle(folder: TrialFolder, trial: Trial, topology: Topology, testbed: str) -> Manifest:
     links = [a.at_mtu(b.mtu) for a, b in zip(trial.setup.links, topology.paths, strict=True)]
     setup = trial.setup.model_copy(update={"link": links[0], "other_links": links[1:]})
@@ -42,7 +50,7 @@ def write_bundle(folder: TrialFolder, trial: Trial, topology: Topology, testbed:
     folder.write_manifest(manifest)
     for host in manifest.hosts:
         folder.raw(host).mkdir(parents=True)
-        shutil.copyfile(LIBRARY, folder.host(host) / LIBRARY.name)
+        (folder.host(host) / LIBRARY.name).write_text(whole_library())
         if any(f.tool == "builtin" and host in (f.sender, f.receiver) for f in setup.flows):
             (folder.host(host) / builtin.FOLDER.name).mkdir()
             for file in builtin.FOLDER.glob("*.py"):

@@ -1,5 +1,6 @@
 """What a sender or a receiver does in each phase."""
 
+from labctl.bundle import hardware
 from labctl.emulators import sender_queue
 from labctl.emulators.shell import command, set_offloads
 from labctl.instruments import builtin, ping, sockets, tcpdump
@@ -20,7 +21,9 @@ class Endpoint:
         self.paths = {place: path for place, path in enumerate(paths) if host in path[0].endpoints}
         ends = [topology.hosts[host] for _, topology in self.paths.values()]
         self.interfaces = [end.interface for end in ends]
-        self.pinned = ["taskset", "--cpu-list", ends[0].cpus] if ends[0].cpus else []
+        cpus = ends[0].cpus and command(ends[0].cpus)
+        cpus = hardware.PROGRAM_CPUS if self.setup.tuning.program_cpus else cpus
+        self.pinned = f"taskset --cpu-list {cpus} " if cpus else ""
         self.flows = [flow for flow in self.setup.flows if host in (flow.sender, flow.receiver)]
         self.sends = [flow for flow in self.flows if flow.sender == host]
         self.clients = [flow for flow in self.sends if flow.tool != "builtin"]
@@ -47,21 +50,31 @@ class Endpoint:
         lines += [command("set_parameter", *pair) for pair in parameters.items()]
         for setup, topology in self.paths.values():
             lines += self._prepare_interface(setup, topology)
-        return lines
+        return [*lines, *hardware.of_host(self.setup.tuning, self.interfaces[0]).values()]
 
     def _prepare_interface(self, setup: Setup, topology: Topology) -> list[str]:
         interface, tuning = topology.hosts[self.name].interface, setup.tuning
-        lines = [command("set_mtu", interface, setup.link.mtu)] if setup.link.mtu else []
+        lines = [command("await_carrier", interface)] if tuning.pause else []
+        lines += hardware.of_link(tuning, interface, setup.link.ipv6).values()
+        if setup.link.mtu:
+            lines.append(command("set_mtu", interface, setup.link.mtu))
         if tuning.offloads:
             lines.append(set_offloads(interface, tuning.offloads))
         limit = list(filter(None, [setup.txqueuelen(self.name)]))
         own_queue = sender_queue.prepare(setup, topology, self.name) if self.sends else []
         # A pfifo copies txqueuelen when it is made, so restore must come to the qdisc after it.
-        if tuning.qdisc and not own_queue:
-            lines.append(command("set_qdisc", interface, tuning.qdisc, *limit))
+        if tuning.pacing and not own_queue:
+            lines.append(command("set_pacing", interface, tuning.pacing // 8))
+        elif tuning.queue and not own_queue:
+            lines.append(command("stop_pacing", interface))
+            lines.append(command("set_qdisc", interface, tuning.queue, *limit))
         if limit:
             lines.append(command("set_txqueuelen", interface, *limit))
-        return [*lines, *own_queue, command("await_carrier", interface)]
+        lines += own_queue
+        if self.sends:
+            lines += sender_queue.count_packets(setup, topology, self.name)
+        lines.append(command("await_carrier", interface))
+        return [*lines, *hardware.of_interrupts(tuning, interface).values()]
 
     def probe(self) -> list[str]:
         lines = []
@@ -76,10 +89,10 @@ class Endpoint:
         for flow in self.servers:
             address, rtt_s = self._address(flow, self.name), self._rtt_at_start(flow)
             server = GENERATORS[flow.tool].server(flow, address, rtt_s, self.setup.duration_s)
-            lines.append(self._start(server_file(flow), *self.pinned, *server))
+            lines.append(self._start_pinned(server_file(flow), *server))
         for name, flow in self.generated.items():
             end = builtin.launch(self.trial, self.topology, flow, self.name)
-            lines.append(self._start(name, *self.pinned, *end))
+            lines.append(self._start_pinned(name, *end))
         lines += [command("await", server_file(f), "listening", f.port) for f in self.servers]
         lines += [command("await", n, "has_said", n, builtin.READY) for n in self.generated]
         if self.captures:
@@ -105,10 +118,9 @@ class Endpoint:
         opens_s = self.trial.opens_s[flow.index]
         deadline = self.setup.duration_s - opens_s + tool.LINGER_S
         launch = command("start_at", round(opens_s * 1e9), client_file(flow), deadline)
-        pinned = f"{command(*self.pinned)} " if self.pinned else ""
         return [
             command("epoch", round(flow.start_s * 1e9)),
-            f"{launch} {pinned}{tool.client(flow, source, target, seconds)} &",
+            f"{launch} {self.pinned}{tool.client(flow, source, target, seconds)} &",
         ]
 
     def collect(self) -> list[str]:
@@ -126,6 +138,9 @@ class Endpoint:
 
     def _start(self, name: str, *words: str | float) -> str:
         return command("start", name, self.lifetime_s, *words)
+
+    def _start_pinned(self, name: str, *words: str | float) -> str:
+        return f"{self._start(name)} {self.pinned}{command(*words)}"
 
     def _address(self, flow: Transfer, host: str) -> str:
         return self.topology.paths[flow.via[0]].hosts[host].address

@@ -20,16 +20,34 @@ def prepare(setup: Setup, topology: Topology, host: str) -> list[str]:
         its_own = command(f"/sys/class/net/{interface}/tx_queue_len")
         limit = setup.txqueuelen(host) or f'"$(<{its_own})"'
         holding = f"rate {rate}bit {UNSEEN_FRAMING}" if rate else "delay 1us"
-        return [f"{command('add_qdisc', interface)} root netem limit {limit} {holding}"]
+        return [
+            command("stop_pacing", interface),
+            f"{command('add_qdisc', interface)} root netem limit {limit} {holding}",
+        ]
     if not rate:
         return []
     burst = max(2 * (link.packet_bytes + ETHERNET_FRAMING), round(rate / 8 * _TIMER_STEP_S))
     shaper = f"tbf rate {rate}bit overhead {UNSEEN_FRAMING} burst {burst} limit 1m"
-    qdisc = setup.tuning.qdisc or "pfifo"
+    qdisc: list[str] = [setup.tuning.queue or "pfifo"]
+    if setup.tuning.pacing:
+        qdisc += ["maxrate", f"{setup.tuning.pacing}bit"]
     return [
         command("add_qdisc", interface, "root", "handle", "1:", *shaper.split()),
-        command("tc", "qdisc", "add", "dev", interface, "parent", "1:1", qdisc),
+        command("tc", "qdisc", "add", "dev", interface, "parent", "1:1", *qdisc),
     ]
+
+
+def count_packets(setup: Setup, topology: Topology, host: str) -> list[str]:
+    """Have a queue whose length matters hold single packets, unless the tuning wants bundles."""
+    tuning, interface = setup.tuning, topology.hosts[host].interface
+    wants_bundles = tuning.gso_max_size or tuning.offloads.get("tso") or tuning.offloads.get("gso")
+    # An interface that labctl slows to `access` is one that it made, and sends single packets.
+    if wants_bundles or not setup.studies_queue(host) or _access(setup, topology):
+        return []
+    single = command("send_single_packets", interface)
+    if tuning.queue or not setup.small_queues:
+        return [single]
+    return [f"if {command('heeds_txqueuelen', interface)}; then {single}; fi"]
 
 
 def _access(setup: Setup, topology: Topology) -> int:

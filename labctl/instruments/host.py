@@ -11,10 +11,12 @@ QDISCS_BEFORE = "tc -s qdisc show >raw/qdiscs-before"
 
 
 def counters(when: Literal["before", "after"], interfaces: Iterable[str]) -> list[str]:
+    interfaces = list(interfaces)
     changes = (f"/sys/class/net/{interface}/carrier_changes" for interface in interfaces)
     return [
         f"show /proc/net/netstat /proc/net/snmp >raw/counters-{when}",
         f"{command('show', '/proc/sys/kernel/random/boot_id', *changes)} >raw/carrier-{when}",
+        command("record_nics", when, *interfaces),
     ]
 
 
@@ -81,6 +83,18 @@ def changed_qdiscs(raw: Path, as_set: str) -> set[str]:
 def _qdiscs(text: str) -> set[tuple[str, str, str]]:
     settings = re.sub(r" (refcnt|direct_packets_stat) \d+", "", text)
     return set(re.findall(r"^qdisc (\S+ \S+) dev (\S+) (.*)", settings, re.M))
+
+
+def paced_devices(raw: Path) -> set[str]:
+    return set(
+        re.findall(r"^qdisc fq \S+ dev (\S+) .* maxrate ", (raw / "qdiscs").read_text(), re.M)
+    )
+
+
+def program_cpus(raw: Path) -> str | None:
+    """Those that the tuning chose."""
+    file = raw / "program-cpus"
+    return file.read_text().strip() if file.exists() else None
 
 
 def skipped_steps(raw: Path) -> list[str]:

@@ -29,9 +29,9 @@ def resolve(cell: Cell, emulated: list[list[Property]], recipes: Recipes) -> Set
         raise cell.origin("warmup").error(
             "leaves nothing of the trial; make it less than 'duration'"
         )
-    if not settings.small_queues and settings.tuning.qdisc not in (None, "pfifo", "pfifo_fast"):
+    if not settings.small_queues and settings.tuning.queue not in (None, "pfifo", "pfifo_fast"):
         raise cell.origin("small_queues").error(
-            f"false puts a plain queue in the place of {settings.tuning.qdisc}; remove one of them"
+            f"false puts a plain queue in the place of {settings.tuning.queue}; remove one of them"
         )
     links = [
         link_of(cell.on_path(label), label, settable)

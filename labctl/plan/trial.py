@@ -15,9 +15,10 @@ PING_BYTES = 64
 FIRST_PORT = 5601
 TRANSPORT_HEADERS: dict[Protocol, int] = {"tcp": 20, "udp": 8, "sctp": 28}
 """The least that a packet of data has."""
-METHOD = 2
+METHOD = 3
 """How trials are made now. Method 1 opened streams at their start, sampled no queue, changed a
-rate for later packets only, and in the virtual lab kept CoDel from acting."""
+rate for later packets only, and in the virtual lab kept CoDel from acting. Up to method 2, a real
+sender's queue counted bundles of packets."""
 
 AxisValue = int | float | str
 _FIELDS: dict[Property, str] = {
@@ -216,6 +217,11 @@ class Setup(Model):
 
     def txqueuelen(self, host: str) -> int | None:
         return self.txqueuelens.get(host, self.tuning.txqueuelen)
+
+    def studies_queue(self, host: str) -> bool:
+        """Whether the length of a sender's own queue, in packets, is part of the experiment."""
+        may_heed_it = self.tuning.queue in (None, "pfifo", "pfifo_fast")
+        return not self.small_queues or bool(self.txqueuelen(host) and may_heed_it)
 
     @property
     def senders(self) -> list[str]:

@@ -61,6 +61,9 @@ class Plays:
             )
             check()
         tell(transcript)
+        for host, settings in transcript.notes("skipped"):
+            for setting in settings:
+                self.reporter.say(f"{host}: cannot set {setting}")
         return transcript
 
 

@@ -14,6 +14,7 @@ from labctl.report import (
     drift,
     flow_sheets,
     goodput_sheets,
+    host_sheets,
     validity,
 )
 from labctl.report.cell_captures import CellCaptures
@@ -62,6 +63,7 @@ def sections(results: Results, study: Study, contrasts: Contrasts) -> list[Secti
             flow_sheets.behaviour(study),
             flow_sheets.streams(study),
         ),
+        Section.of("Hosts", host_sheets.nics(study), host_sheets.cores(study)),
         Section.of("Captures", *captures.charts(), captures.sheet(), remarks=captures.remarks()),
     ]
     return [section for section in found if section.parts or section.remarks]

@@ -16,7 +16,7 @@ from labctl.runner.progress import Bar
 from labctl.spec.experiment import Cell
 from labctl.spec.inventory import Inventory
 from labctl.spec.recipe import shipped_recipes
-from labctl.testbed.virtual import sizing, tools
+from labctl.testbed.virtual import hardware, sizing, tools
 from labctl.testbed.virtual.lab import VirtualLab, review
 
 
@@ -56,14 +56,16 @@ class VirtualSite:
         return max(1, min(wanted or len(os.sched_getaffinity(0)), fitting))
 
     def rehearse(self, plan: Plan) -> list[str]:
-        unbuilt = self._check(plan, self.blocks(plan, plan.cells))
-        return ["The virtual lab's kernel is not built yet; the first run builds it."] * bool(
-            unbuilt
-        )
+        notes = hardware.notices(plan)
+        if self._check(plan, self.blocks(plan, plan.cells)):
+            notes.append("The virtual lab's kernel is not built yet; the first run builds it.")
+        return notes
 
     @contextmanager
     def session(self, plan: Plan, bar: Bar) -> Iterator[None]:
         tools.require(programs_for(plan))
+        for notice in hardware.notices(plan):
+            bar.say(notice)
         limit = file_size_limit()
         if limit and any(limit < sizing.guest_memory(cell.setup) for cell in plan.cells):
             raise InputError(

@@ -8,7 +8,9 @@ _REFERENCE = {"type": "string", "pattern": r"^\$"}
 _SHORT_FORMS = {
     "algorithm": "string",
     "ip": "integer",
+    "pause": "boolean",
     "ping": "boolean",
+    "rings": ["string", "integer"],
     "rate": "string",
     "via": "string",
     "columns": "string",

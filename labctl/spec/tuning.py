@@ -1,14 +1,20 @@
 """A tuning profile: the settings that senders and receivers get."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, WithJsonSchema
+from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, model_validator
 
 from labctl import locations
+from labctl.spec import units
 from labctl.spec.document import Table, Text, read_table
-from labctl.spec.fields import Mtu, QueueLength, matching
+from labctl.spec.fields import Mtu, Name, QueueLength, matching, short_form
 from labctl.spec.validation import Model, suggest
+
+_FASTEST_PACING_BPS = 34 * 10**9  # fq keeps bytes a second in 32 bits
+_LARGEST_RING = 2**20
+_CPU_SPAN = re.compile(r"([0-9]{1,4})(?:-([0-9]{1,4}))?")
 
 
 def _keepable(key: str) -> str:
@@ -17,6 +23,35 @@ def _keepable(key: str) -> str:
     if key == "net.core.default_qdisc":
         raise ValueError("that leaves an interface's present qdisc alone; use the key 'qdisc'")
     return key
+
+
+def _pacing(value: object) -> int:
+    if isinstance(value, int):  # from a manifest
+        return value
+    if str(value).lower() in ("none", "off", "false", "no"):
+        return 0
+    if (rate := units.rate(value)) > _FASTEST_PACING_BPS:
+        raise ValueError("fq paces a connection at 34Gbit at most; lower it, and add streams")
+    return rate
+
+
+def _ring(value: object) -> int | str:
+    if str(value).lower() == "max":
+        return "max"
+    if not (re.fullmatch("[0-9]{1,7}", str(value)) and 0 < int(str(value)) <= _LARGEST_RING):
+        raise ValueError("write a number of descriptors, such as 4096, or max")
+    return int(str(value))
+
+
+def _cpus(value: object) -> str:
+    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    text = text.lower().replace(" ", "")
+    spans = map(_CPU_SPAN.fullmatch, text.split(","))
+    if text != "near" and not all(
+        span and int(span[1]) <= int(span[2] or span[1]) for span in spans
+    ):
+        raise ValueError(f"{text[:60]!r} is not allowed; write near, or a list such as 2-5,8")
+    return text
 
 
 SysctlKey = Annotated[
@@ -34,6 +69,26 @@ Qdisc = Literal[
     "bfifo", "cake", "codel", "fq", "fq_codel", "fq_pie", "pfifo", "pfifo_fast", "pie", "sfq"
 ]
 Offload = Literal["gro", "gso", "lro", "rx", "sg", "tso", "tx"]
+Direction = Literal["rx", "tx"]
+BOTH_DIRECTIONS = short_form(lambda value: {"rx": value, "tx": value})
+Pacing = Annotated[int, PlainValidator(_pacing), WithJsonSchema({"type": ["string", "boolean"]})]
+Ring = Annotated[int | str, PlainValidator(_ring), WithJsonSchema({"type": ["integer", "string"]})]
+BundleSize = Annotated[int, Field(ge=2048, le=524280)]
+Cpus = Annotated[
+    str, PlainValidator(_cpus), WithJsonSchema({"type": ["string", "integer", "array"]})
+]
+Amount = Annotated[int, Field(ge=0, le=1_000_000)]
+
+
+class Coalescing(Model):
+    """By `ethtool -C`'s names, with _ for -."""
+
+    adaptive_rx: bool | None = None
+    adaptive_tx: bool | None = None
+    rx_usecs: Amount | None = None
+    tx_usecs: Amount | None = None
+    rx_frames: Amount | None = None
+    tx_frames: Amount | None = None
 
 
 class Tuning(Model):
@@ -48,6 +103,37 @@ class Tuning(Model):
     """The test interface's queueing discipline, such as pfifo or fq."""
     offloads: dict[Offload, bool] = {}
     """Features by their `ethtool -K` names, such as gro: false."""
+    pacing: Pacing | None = None
+    """The most that each connection may send, or none. It makes the qdisc fq."""
+    rings: Annotated[dict[Direction, Ring], BOTH_DIRECTIONS] = {}
+    """The NIC's descriptors: a number or max, for both rings or by rx and tx."""
+    coalescing: Coalescing | None = None
+    """How long the NIC gathers packets before it interrupts."""
+    pause: Annotated[dict[Direction, bool], BOTH_DIRECTIONS] = {}
+    """Whether the NIC heeds (rx) and sends (tx) PAUSE frames; one value stands for both."""
+    gso_max_size: BundleSize | None = None
+    """The most bytes that TCP hands the NIC at once; above 65536, that is BIG TCP."""
+    gro_max_size: BundleSize | None = None
+    """The most bytes that are merged on receipt."""
+    governor: Name | None = None
+    """The frequency governor of every CPU, such as performance."""
+    irq_cpus: Cpus | None = None
+    """Where the NIC's interrupts go: near, for the CPUs of its NUMA node, or a list."""
+    program_cpus: Cpus | None = None
+    """The same for iperf and the built-in generator, in place of the inventory's labctl_cpus."""
+
+    @property
+    def queue(self) -> Qdisc | None:
+        """The qdisc, whether it is named or follows from `pacing`."""
+        return self.qdisc if self.pacing is None else "fq"
+
+    @model_validator(mode="after")
+    def _can_all_be_set(self) -> "Tuning":
+        if self.pacing is not None and self.qdisc not in (None, "fq"):
+            raise ValueError(f"'pacing' needs the qdisc fq, not {self.qdisc}; remove one of them")
+        if self.gro_max_size and self.offloads.get("gro") is False:
+            raise ValueError("'gro_max_size' has no effect with gro off; remove one of them")
+        return self
 
 
 def read_profile(name: Text, beside: Path) -> Table:

@@ -17,3 +17,9 @@
     msg:
       changes: "{{ test_network_run.stdout | regex_findall('change: ([^\\r\\n]+)') }}"
   when: "'change: ' in test_network_run.stdout"
+
+- name: Say what the hardware lacks
+  ansible.builtin.debug:
+    msg:
+      skipped: "{{ test_network_run.stdout | regex_findall('skipped: ([^\\r\\n]+)') | unique }}"
+  when: "'skipped: ' in test_network_run.stdout"

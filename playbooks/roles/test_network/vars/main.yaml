@@ -24,4 +24,5 @@ test_network_other_ends: >-
 test_network_environment:
   NETWORK: "{{ lookup('ansible.builtin.template', 'network.conf.j2') }}"
   TUNING: "{{ lookup('ansible.builtin.template', 'tuning.conf.j2') if test_network_tuning else '' }}"
+  HARDWARE: "{{ lookup('ansible.builtin.file', 'hardware.sh') }}"
   UNIT: "{{ lookup('ansible.builtin.file', 'labctl-network.service') }}"
