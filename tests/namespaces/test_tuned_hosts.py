@@ -1,0 +1,65 @@
+"""Tuning over SSH, by its effect. These hosts are this machine, so no governor or IRQ is set."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+from support import rows
+
+pytestmark = pytest.mark.namespaces
+
+
+@pytest.fixture
+def bundling(rig):
+    """A sender with TSO, as real ones are."""
+    show = "ip -d link show test0"
+    segments = re.search(r"gso_max_segs (\d+)", rig.on("client1", show))[1]
+    rig.on("client1", "ip link set test0 gso_max_segs 65535")
+    before = re.findall(r"g[sr]o_\w+ \d+", rig.on("client1", show))
+    yield
+    after = re.findall(r"g[sr]o_\w+ \d+", rig.on("client1", show))
+    rig.on("client1", f"ip link set test0 gso_max_segs {segments}")
+    assert after == before
+
+
+def bytes_a_packet(results, trial=1):
+    """Of what the sender's qdisc handed to its interface."""
+    raw = results.path / f"trials/{trial:06}/hosts/client1/raw"
+    start, end = (
+        re.search(r"test0:(.*)", (raw / f"usage-{when}").read_text())[1].split()
+        for when in ("start", "end")
+    )
+    return (int(end[8]) - int(start[8])) / (int(end[9]) - int(start[9]))
+
+
+FAST = ("path={rate: 200Mbit}", "waive=[timing, cpu, capacity, drops]")
+
+
+def test_a_queue_with_a_length_holds_single_packets(run, bundling):
+    results = run(*FAST, "tuning={qdisc: pfifo, txqueuelen: 100, mtu: 1500}")
+    assert bytes_a_packet(results) <= 1514
+    assert "bundles" not in results.trials.notes[0]
+
+
+def test_bundles_are_no_larger_than_asked_and_a_queue_of_them_says_so(run, bundling):
+    tuning = "tuning={qdisc: pfifo, txqueuelen: 100, mtu: 1500, gso_max_size: $size}"
+    results = run(*FAST, tuning, "matrix={size: [4000, 65536]}")
+    assert 1514 < bytes_a_packet(results, 1) <= 4000 < bytes_a_packet(results, 2)
+    assert "client1's queue counted bundles of packets" in results.trials.notes[0]
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is no CPU to choose")
+def test_programs_run_where_the_profile_says_and_the_report_has_the_cores(run, monkeypatch):
+    from labctl.bundle.endpoint import Endpoint
+
+    look = 'grep -h Cpus_allowed_list /proc/$(pgrep -P "$(<flow0-server.pid)")/status >raw/allowed'
+    arm = Endpoint.arm
+    monkeypatch.setattr(Endpoint, "arm", lambda end: arm(end) + [look] * bool(end.servers))
+    cpu = max(os.sched_getaffinity(0))
+    results = run(f"tuning={{program_cpus: {cpu}}}")
+    allowed = (results.path / "trials/000001/hosts/server/raw/allowed").read_text()
+    assert allowed.split()[1] == str(cpu)
+    assert all(f"{cpu}=" in shares for shares in results.interfaces.core_shares)
+    assert [row["Host"] for row in rows("out/exports/table-cores.csv")] == ["client1", "server"]
+    assert "Test interfaces" in Path("out/report.html").read_text()

@@ -1,0 +1,31 @@
+"""Tuning in the virtual lab: what it does, by its effect, and what it says that it cannot."""
+
+import pytest
+from lab_runs import measure
+from support import SMALL, rows, sets, write
+
+pytestmark = pytest.mark.lab
+
+
+def test_pacing_holds_each_connection_to_its_rate():
+    paced = ("tuning={pacing: $pacing}", "matrix={pacing: [none, 4Mbit]}", "flows.0.streams=2")
+    results = measure(write(SMALL), *paced, "duration=5s")
+    goodput = results.trials.set_index("pacing").goodput_bps
+    assert goodput[0] > 18e6
+    # fq counts the Ethernet header, and lets a connection's first ten packets go at once.
+    assert goodput[4_000_000] == pytest.approx(2 * 4e6 * 1448 / 1514, rel=0.015)
+
+
+def test_the_transfer_node_runs_and_what_the_lab_lacks_is_said_first(cli):
+    words = ("-i", "virtual", "--out", "out", *sets("tuning=transfer-node"))
+    result = cli("run", write(SMALL), *words)
+    assert result.exit_code == 0, result.output
+    said = "no effect: rings, coalescing, pause, governor, irq_cpus, program_cpus."
+    assert result.output.count(said) == 1
+    assert {row["driver"] for row in rows("out/interfaces.csv")} == {"veth"}
+
+
+def test_a_sweep_of_what_the_lab_lacks_is_refused(cli):
+    swept = sets("tuning={rings: $rings}", "matrix={rings: [256, 4096]}")
+    result = cli("run", write(SMALL), "-i", "virtual", *swept)
+    assert (result.exit_code, "cannot compare values of rings" in result.stderr) == (2, True)
