@@ -16,6 +16,7 @@ from labctl.spec.tuning import Tuning
 from labctl.testbed.ssh.tuning import tuning_findings
 
 ROLE = ROOT / "playbooks/roles/test_network"
+UUTILS = Path("/usr/lib/cargo/bin/coreutils")
 CPUS = "sys/devices/system/cpu"
 NIC = {
     "driver": "e1000e",
@@ -206,6 +207,16 @@ def test_provisioning_plans_what_it_then_does_once(server):
     assert (plan, second) == (first, "")
     assert "change: gso_" in first
     assert_tuned()
+
+
+@pytest.mark.skipif(not UUTILS.is_dir(), reason="needs Debian's rust-coreutils")
+def test_provisioning_twice_works_with_uutils():
+    write("#!/bin/sh\n", "bin/systemctl").chmod(0o755)
+    twice = "network apply && TUNING='mtu 9000' network apply"
+    done = provision(f"export PATH={UUTILS}:$PATH UNIT='[Unit]'; {twice}")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert Path("etc/labctl-tuning.conf").read_text() == "mtu 9000\n"
+    assert Path("usr/local/sbin/labctl-network").stat().st_mode & 0o777 == 0o755
 
 
 def test_networkd_is_told_to_keep_off_once():
