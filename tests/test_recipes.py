@@ -1,17 +1,12 @@
 """Recipes that take parameters or name a C file."""
 
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
-from support import ROOT, write
+from support import write
 
 from labctl import InputError, LabctlError
-from labctl.plan.plan import make_plan
 from labctl.provision.lab_kernel import KernelRequest
-from labctl.runner.host_kernels import HostKernels
-from labctl.spec.experiment import load_experiment
-from labctl.spec.inventory import load_inventory
 from labctl.spec.recipe import Recipes, Source, find_recipe
 
 STAND_IN_MAKEFILE = """\
@@ -107,21 +102,3 @@ def test_c_files_reach_the_tree_and_an_edit_makes_a_new_build(empty_cache):
         assert build("mine", code).read_text() == "obj-y += labctl_mine.o\n" + code
     with pytest.raises(LabctlError, match="Linux has an algorithm called vegas"):
         build("vegas", "")
-
-
-def needed_kernels(flows, release, offered):
-    path = write(f"duration: 1s\npath: {{rate: 1Gbit}}\nflows: {flows}")
-    inventory = load_inventory(str(ROOT / "inventories" / "dell-netem.yaml"))
-    plan = make_plan(load_experiment(str(path), []), inventory, 1, lambda *_: None)
-    idle = SimpleNamespace(release="6.1", algorithms={"reno"})
-    surveys = {"client1": SimpleNamespace(release=release, algorithms=offered), "server": idle}
-    return HostKernels(plan, surveys).needed_by(plan.cells[0])
-
-
-def test_a_real_host_gets_the_kernel_with_the_c_file():
-    tuned = "{from: client1, to: server, algorithm: {name: scalable, b: 1/4}}"
-    fast = "{from: client1, to: server, algorithm: fast}"
-    assert needed_kernels(f"[{tuned}]", "6.1", {"scalable"}) == {"client1": "scalable-ab"}
-    assert needed_kernels(f"[{fast}]", "6.1.0-fast-0123abcd", {"fast"}) == {"client1": "fast"}
-    with pytest.raises(InputError, match="both 'scalable-ab' and 'fast'"):
-        needed_kernels(f"[{tuned}, {fast}]", "6.1", {"reno"})

@@ -39,7 +39,7 @@ def refuse_rival_parameters(cell: Cell, flows: list[Transfer]) -> None:
 
 
 def kernels(cell: Cell, flows: list[Transfer], recipes: Recipes) -> dict[str, str]:
-    """The recipe whose kernel each host must run, if any."""
+    """The recipe whose kernel each host must run, if any. A C file alone needs none."""
     kernels = {}
     endpoints = {host for flow in flows for host in (flow.sender, flow.receiver)}
     for name, host in cell.settings.hosts.items():
@@ -62,9 +62,38 @@ def kernels(cell: Cell, flows: list[Transfer], recipes: Recipes) -> dict[str, st
         siblings = {f.algorithm for f in flows if f.algorithm and f.sender == flow.sender}
         others = {recipes.kernel_name(name) for name in siblings - {recipe.name}}
         namesake = flow.sender not in named and recipe.algorithm in others
-        if namesake or kernels.setdefault(flow.sender, recipe.name) != recipe.name:
-            raise cell.origin("flows", index, "algorithm").error(
+        origin = cell.origin("flows", index, "algorithm")
+        if recipe.is_loadable:
+            if namesake:
+                raise origin.error(
+                    f"another flow of {flow.sender} has other code called {recipe.algorithm}; "
+                    "give this one its own name, or send it from another host"
+                )
+        elif namesake or kernels.setdefault(flow.sender, recipe.name) != recipe.name:
+            raise origin.error(
                 f"needs a kernel of its own, which all of {flow.sender}'s flows would get; "
                 "send it from another host"
             )
+    _refuse_collisions(cell, flows, recipes, kernels)
     return kernels
+
+
+def _refuse_collisions(
+    cell: Cell, flows: list[Transfer], recipes: Recipes, kernels: dict[str, str]
+) -> None:
+    """Of the C files that one host would hold at once."""
+    held = {host: [recipes.read(name)] for host, name in kernels.items()}
+    for index, flow in enumerate(flows):
+        recipe = recipes.used.get(flow.algorithm or "")
+        if recipe is None or not recipe.is_loadable:
+            continue
+        kernel = recipes.used.get(kernels.get(flow.sender, ""))
+        if recipe.is_plain and kernel and recipe.algorithm in kernel.modules:
+            continue  # a kernel that is asked for may bring its own version of a shipped file
+        for other in held.setdefault(flow.sender, []):
+            if other.name != recipe.name and recipe.collides_with(other):
+                raise cell.origin("flows", index, "algorithm").error(
+                    f"'{recipe.name}' shares its name or a sysctl with '{other.name}', which "
+                    f"{flow.sender} has too; give it its own, or send it from another host"
+                )
+        held[flow.sender].append(recipe)

@@ -47,6 +47,7 @@ def settings(study: Study) -> Facts:
             ("labctl", record.labctl),
         ]
     facts += [("Kernel", t.row["kernel"]) for t in study.trials if isinstance(t.row["kernel"], str)]
+    facts += [fact for manifest in _manifests(study) for fact in _code(manifest)]
     flows = (flow for cell in study.cells for flow in cell.trials[0].flows)
     facts += [("Tool", flow["tool"]) for flow in flows if isinstance(flow["tool"], str)]
     for setup in (manifest.trial.setup for manifest in _manifests(study)):
@@ -63,6 +64,12 @@ def settings(study: Study) -> Facts:
 
 def _manifests(study: Study) -> list[Manifest]:
     return [cell.manifest for cell in study.cells if cell.manifest]
+
+
+def _code(manifest: Manifest) -> Iterator[tuple[str, str]]:
+    for code in (code for each in manifest.topology.code.values() for code in each):
+        how = "built into the kernel" if code.built_in else "as a module"
+        yield f"Code of {code.recipe}", f"{code.file} {how}, SHA-256 {code.sha256[:16]}"
 
 
 def _paths(manifests: list[Manifest]) -> dict[str, Facts]:

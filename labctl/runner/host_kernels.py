@@ -1,11 +1,12 @@
 """Which recipe's kernel each real host needs for a cell."""
 
-import re
 from collections.abc import Mapping
 
 from labctl.plan.blocks import Kernels
 from labctl.plan.plan import Plan, PlannedCell
 from labctl.provision.hosts import runs_recipe
+from labctl.spec.recipe import Recipe
+from labctl.testbed.ssh.modules import is_labctl_kernel
 from labctl.testbed.ssh.survey import HostSurvey
 
 _PLAIN_RECIPE = "reno"
@@ -14,8 +15,9 @@ _PLAIN_RECIPE = "reno"
 class HostKernels:
     def __init__(self, plan: Plan, surveys: Mapping[str, HostSurvey]) -> None:
         self._plan, self._surveys = plan, surveys
+        self._running = {host: self._recipe_of(found.release) for host, found in surveys.items()}
         # Hosts that have a patched kernel, now or for some cell, cannot be taken as they are.
-        self._changed = {host for host in surveys if self._may_be_patched(surveys[host].release)}
+        self._changed = {host for host in surveys if self._may_be_patched(host)}
         self._changed |= {
             host
             for cell in plan.cells
@@ -29,9 +31,7 @@ class HostKernels:
         for flow in cell.setup.flows:
             offered, wanted = self._surveys[flow.sender].algorithms, flow.kernel_algorithm
             recipe = flow.algorithm or ""
-            if not wanted or flow.sender in named:
-                continue
-            if wanted in offered and not self._runs_c_file_of(flow.sender, recipe):
+            if not wanted or flow.sender in named or wanted in offered or self._is_loadable(recipe):
                 continue
             if recipe not in recipes.files:
                 raise self._plan.lacking(wanted, f"the kernel of {flow.sender}", offered)
@@ -40,22 +40,31 @@ class HostKernels:
                     f"{flow.sender} would need the kernels of both '{other}' and '{recipe}'; "
                     "send one of them from another host"
                 )
+        for flow in cell.setup.flows:
+            # No module can take the name of a C file that is built in. The cell names its
+            # recipe's kernel, so that an edit since, or another file of that name, is noticed.
+            running = self._running[flow.sender]
+            built_in = running.modules if running else {}
+            if self._is_loadable(flow.algorithm or "") and flow.kernel_algorithm in built_in:
+                kernels.setdefault(flow.sender, flow.algorithm or "")
         for host in self._changed.intersection(cell.setup.endpoints):
             own = [flow.algorithm for flow in cell.setup.flows if flow.sender == host]
             name = next((name for name in own if name and name in recipes.files), _PLAIN_RECIPE)
             kernels.setdefault(host, recipes.read(name).name)
         return kernels
 
-    def _runs_c_file_of(self, host: str, recipe: str) -> bool:
-        """Then the cell names that kernel, so that an edit of the file since is noticed."""
+    def _is_loadable(self, recipe: str) -> bool:
         known = self._plan.recipes.used.get(recipe)
-        return bool(known and known.module and runs_recipe(self._surveys[host].release, recipe))
+        return known is not None and known.is_loadable
 
-    def _may_be_patched(self, release: str) -> bool:
+    def _recipe_of(self, release: str) -> Recipe | None:
         recipes = self._plan.recipes
-        known = [recipes.read(name) for name in recipes.files if runs_recipe(release, name)]
-        built_by_labctl = re.search(r"-[0-9a-f]{8}$", release) is not None
-        return not known[0].is_plain if known else built_by_labctl
+        names = (name for name in recipes.files if runs_recipe(release, name))
+        return next(map(recipes.read, names), None)
+
+    def _may_be_patched(self, host: str) -> bool:
+        running = self._running[host]
+        return not running.is_plain if running else is_labctl_kernel(self._surveys[host].release)
 
 
 def require_sysctls(plan: Plan, surveys: Mapping[str, HostSurvey]) -> None:

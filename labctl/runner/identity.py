@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from labctl.errors import InputError
 from labctl.plan.plan import Plan
 from labctl.spec.experiment import load_experiment
 from labctl.spec.inventory import Inventory
+from labctl.spec.recipe import Recipe
 from labctl.spec.settings import Repeat
 from labctl.store.run_folder import RunFolder
 
@@ -29,14 +31,27 @@ def require_same(earlier: RunFolder, plan: Plan, inventory: Inventory) -> None:
     for name, digest in recipe_digests(plan).items():
         if record.recipes.get(name, digest) != digest:
             raise refuse(f"kernel recipe '{name}' (it, or a file that it names, has changed)")
-    if record.plan_digest == plan.digest():
+    if record.plan_digest in _plan_digests(plan):
         return
     before = _earlier_repeats(earlier, plan)
     cells = [replace(cell, repeat=old) for cell, old in zip(plan.cells, before, strict=False)]
-    if len(before) != len(plan.cells) or record.plan_digest != replace(plan, cells=cells).digest():
+    digests = _plan_digests(replace(plan, cells=cells))
+    if len(before) != len(plan.cells) or record.plan_digest not in digests:
         raise refuse("experiment (see its experiment.yaml)")
     if not all(_covers(cell.repeat, old) for cell, old in zip(plan.cells, before, strict=True)):
         raise refuse("'repeat' (see its experiment.yaml), which may rise but not fall")
+
+
+def _plan_digests(plan: Plan) -> Iterator[str]:
+    """Today's, and that of stored runs, in which a user's C file named its sender's kernel."""
+    yield plan.digest()
+    own = {name for name, r in plan.recipes.used.items() if r.is_loadable and not r.is_plain}
+    cells = []
+    for cell in plan.cells:
+        implied = {f.sender: f.algorithm for f in cell.setup.flows if f.algorithm in own}
+        setup = cell.setup.model_copy(update={"kernels": implied | cell.setup.kernels})
+        cells.append(replace(cell, setup=setup))
+    yield replace(plan, cells=cells).digest()
 
 
 def inventory_digest(inventory: Inventory) -> str:
@@ -71,12 +86,16 @@ def recipe_digests(plan: Plan) -> dict[str, str]:
     """Of those that the cells name: an edited patch must not enter a run halfway."""
     named = {name for cell in plan.cells for name in cell.setup.kernels.values()}
     named |= {flow.algorithm or "" for cell in plan.cells for flow in cell.setup.flows}
-    prose = ("origin", "description")
-    return {
-        name: _digest(_content({k: v for k, v in vars(recipe).items() if v and k not in prose}))
-        for name, recipe in plan.recipes.used.items()
-        if name in named
-    }
+    used = plan.recipes.used
+    return {name: _recipe_digest(recipe) for name, recipe in used.items() if name in named}
+
+
+def _recipe_digest(recipe: Recipe) -> str:
+    left_out = ("origin", "description", "code")
+    parts = {key: value for key, value in vars(recipe).items() if value and key not in left_out}
+    if recipe.module:
+        parts["module"] = recipe.code_sha256
+    return _digest(_content(parts))
 
 
 def repeats(plan: Plan) -> list[tuple[int, int, float | None]]:

@@ -1,7 +1,7 @@
-"""Real hosts as a Site: leased, rebooted between blocks, and restored."""
+"""Real hosts as a Site: leased, given modules, rebooted between blocks, and restored."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from labctl.emulators import command, manual
 from labctl.errors import InputError, LabctlError
@@ -11,16 +11,19 @@ from labctl.plan.opening import opening_times
 from labctl.plan.plan import Plan, PlannedCell
 from labctl.plan.trial import Setup, Trial, lead_s
 from labctl.provision.hosts import boot_kernels, outdated, runs_recipe
+from labctl.runner import host_modules
 from labctl.runner.host_kernels import HostKernels, require_sysctls
 from labctl.runner.progress import Bar
 from labctl.spec.experiment import Cell
 from labctl.spec.inventory import Inventory
+from labctl.spec.recipe import Recipe
 from labctl.spec.topology import Command, Topology
-from labctl.testbed.ssh import lab, readiness
+from labctl.testbed.protocol import Testbed
+from labctl.testbed.ssh import lab, modules, readiness
 from labctl.testbed.ssh.fleet import fleet, log_in
 from labctl.testbed.ssh.hosts import SshTestbed
 from labctl.testbed.ssh.lease import Lease
-from labctl.testbed.ssh.remote import Remote, on_each
+from labctl.testbed.ssh.remote import HostError, Remote, on_each
 from labctl.testbed.ssh.survey import HostSurvey, survey
 
 _OVERHEAD_S, _CAPTURE_OVERHEAD_S = 2.5, 1.5
@@ -35,6 +38,7 @@ class RealSite:
         self._bare_rtts_s: dict[str | None, float] = {}
         self._outdated: set[str] = set()
         self._set_by_hand: dict[str | None, str] = {}
+        self._with_modules: set[Remote] = set()
 
     def review(self, cell: Cell, setup: Setup) -> None:
         lab.review(self._inventory, cell, setup)
@@ -53,6 +57,9 @@ class RealSite:
             for number, block in enumerate(blocks, 1)
             if block.kernels
         ]
+        named = ((cell, cell.setup.kernels) for cell in plan.cells)
+        if wanted := host_modules.modules_of(plan.recipes, named):
+            lines.append(f"Modules to build: {_describe_modules(wanted)}.")
         links = (link for cell in plan.cells for link in cell.setup.links)
         unverified = dict.fromkeys(key for link in links for key in link.unverified)
         if unverified:
@@ -69,22 +76,44 @@ class RealSite:
             blocks = self.blocks(plan, plan.cells)
             self._find_outdated(plan, blocks, bar)
             self._refuse_reboots(blocks)
+            wanted = host_modules.modules_before_reboots(plan, self._surveys)
+            host_modules.require_possible(wanted, self._remotes, self._surveys)
             self._lease = Lease(self._remotes.values(), f"run {plan.experiment.path.name}")
             self._bare_rtts_s, self._set_by_hand = {}, {}
             try:
-                with self._lease.held():
+                with self._lease.held(), self._modules(wanted, bar):
                     yield
             finally:
                 for name in self._set_by_hand:
                     bar.say(f"Remember to put back the emulator of the path '{name}'.")
 
+    @contextmanager
+    def _modules(self, wanted: host_modules.Modules, bar: Bar) -> Iterator[None]:
+        """All are built first, so that a compile error costs no trials."""
+        # What a killed run left must not pass for an algorithm of the host's own.
+        if any(on_each(self._remotes.values(), modules.withdraw_all).values()):
+            self._surveys = on_each(self._remotes.values(), survey)
+        if wanted:
+            bar.say(f"Building modules: {_describe_modules(wanted)}.")
+            host_modules.build_all(wanted, self._remotes)
+        self._with_modules = set()
+        try:
+            yield
+        finally:
+            with suppress(HostError):  # a host does it by itself, once its lease has ended
+                on_each(self._with_modules, modules.withdraw_all)
+
     def blocks(self, plan: Plan, cells: list[PlannedCell]) -> list[Block]:
-        def by_hand(cell: PlannedCell) -> object:
-            return tuple(
+        rivals = host_modules.rivals(plan)
+
+        def set_apart(cell: PlannedCell) -> object:
+            by_hand = tuple(
                 (path.link.name, manual.instructions(path.link, 0))
                 for path in cell.setup.paths
                 if lab.named_path(self._inventory, path).emulator == "manual"
             )
+            sent = {(flow.sender, flow.algorithm) for flow in cell.setup.flows}
+            return by_hand, frozenset(sent & rivals)
 
         kernels = HostKernels(plan, self._surveys)
         running = {
@@ -93,15 +122,16 @@ class RealSite:
             for name in plan.recipes.used
             if runs_recipe(found.release, name)
         }
-        return make_blocks(cells, kernels.needed_by, running, by_hand)
+        return make_blocks(cells, kernels.needed_by, running, set_apart)
 
-    def enter(self, plan: Plan, block: Block, bar: Bar) -> SshTestbed:
+    def enter(self, plan: Plan, block: Block, bar: Bar) -> Testbed:
         self._surveys = on_each(self._remotes.values(), survey)  # a host may have rebooted
         self._refuse_reboots([block])
         if reboots := self._reboots(block):
             bar.say(f"Booting {_describe(reboots)}.")
             recipes = {host: plan.recipes.used[name] for host, name in reboots.items()}
             boot_kernels(self._inventory, recipes, bar)
+            _require_unedited(recipes.values())
             self._outdated -= reboots.keys()
             for host in reboots:
                 self._remotes[host].close()
@@ -114,7 +144,25 @@ class RealSite:
             self._ask(
                 path, manual.instructions(link.at_mtu(topology.mtu), topology.bare_rtt_s), bar
             )
-        return SshTestbed(self._remotes, self._lease, self._topology)
+        return self._load_modules(
+            plan, block, SshTestbed(self._remotes, self._lease, self._topology)
+        )
+
+    def _load_modules(self, plan: Plan, block: Block, testbed: Testbed) -> Testbed:
+        # An earlier block may have left a sender on the kernel that has its C file.
+        flows = (flow for cell in block.cells for flow in cell.setup.flows)
+        kernels = block.kernels | {
+            flow.sender: flow.algorithm
+            for flow in flows
+            if flow.algorithm in plan.recipes.used and self._runs(flow.sender, flow.algorithm)
+        }
+        wanted = host_modules.modules_of(plan.recipes, ((cell, kernels) for cell in block.cells))
+        host_modules.require_possible(wanted, self._remotes, self._surveys)
+        self._with_modules |= {self._remotes[host] for host in wanted}
+        on_each(self._with_modules, lambda r: host_modules.provide(r, wanted.get(r.name, [])))
+        return host_modules.TestbedWithModules(
+            testbed, self._remotes, plan.recipes, kernels, wanted
+        )
 
     def _survey(self, needs: dict[str, readiness.Needs]) -> None:
         self._surveys = on_each(self._remotes.values(), survey)
@@ -140,6 +188,7 @@ class RealSite:
             and (plan.recipes.read(name).module or not plan.recipes.read(name).is_plain)
         }
         self._outdated = outdated(self._inventory, running, bar) if running else set()
+        _require_unedited(running.values())
 
     def _reboots(self, block: Block) -> Kernels:
         return {host: name for host, name in block.kernels.items() if not self._runs(host, name)}
@@ -179,6 +228,20 @@ class RealSite:
         if is_manual and self._set_by_hand.get(name) != setting:
             bar.confirm(f"Set the emulator of the path '{name}' to {setting}.")
             self._set_by_hand[name] = setting
+
+
+def _require_unedited(recipes: Iterable[Recipe]) -> None:
+    """A kernel is built from the file as it is now, and trials record the one that was read."""
+    for recipe in recipes:
+        if recipe.module and recipe.module.read_bytes() != recipe.code:
+            raise InputError(f"{recipe.module} was edited during the run; undo that, or run anew")
+
+
+def _describe_modules(wanted: host_modules.Modules) -> str:
+    return "; ".join(
+        f"{', '.join(recipe.name for recipe in recipes)} on {host}"
+        for host, recipes in wanted.items()
+    )
 
 
 def _describe(kernels: Kernels) -> str:

@@ -9,13 +9,13 @@ from labctl.errors import InputError
 from labctl.instruments.traffic import program_of
 from labctl.plan.blocks import Block, make_blocks
 from labctl.plan.plan import Plan, PlannedCell
-from labctl.plan.trial import Setup, Trial
+from labctl.plan.trial import Setup, Transfer, Trial
 from labctl.provision.lab_kernel import BUILD_NOTICE, KernelRequest
 from labctl.runner.disk import file_size_limit
 from labctl.runner.progress import Bar
 from labctl.spec.experiment import Cell
 from labctl.spec.inventory import Inventory
-from labctl.spec.recipe import shipped_recipes
+from labctl.spec.recipe import Recipes, shipped_recipes
 from labctl.testbed.virtual import sizing, tools
 from labctl.testbed.virtual.lab import VirtualLab, review
 
@@ -36,15 +36,22 @@ def _built(request: KernelRequest, bar: Bar) -> Path:
 class VirtualSite:
     def __init__(self, inventory: Inventory) -> None:
         self._source = inventory.kernel_source
+        self._recipes = Recipes()
 
     def review(self, cell: Cell, setup: Setup) -> None:
         review(cell, setup)
-        variants = {(flow.kernel_algorithm, setup.kernels.get(flow.sender)) for flow in setup.flows}
+        variants = {(flow.kernel_algorithm, self._build_of(flow, setup)) for flow in setup.flows}
         if len(variants) > len({algorithm for algorithm, _ in variants}):
             raise cell.origin("flows").error(
                 "the virtual lab's hosts share one kernel, so it cannot run two builds of one "
                 "algorithm at once; compare them along an axis, or give each its own name"
             )
+
+    def _build_of(self, flow: Transfer, setup: Setup) -> str | None:
+        """The recipe that may give the flow other code than the lab's usual kernel has."""
+        name = flow.algorithm or ""
+        is_own = name in self._recipes.files and not self._recipes.read(name).is_plain
+        return name if is_own else setup.kernels.get(flow.sender)
 
     def wall_time_s(self, trial: Trial) -> float:
         return sizing.wall_time_s(trial)

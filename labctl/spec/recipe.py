@@ -1,5 +1,6 @@
 """A kernel recipe: what a kernel needs in order to offer an algorithm."""
 
+import hashlib
 import os
 import re
 from collections.abc import Mapping
@@ -61,7 +62,7 @@ class RecipeFile(Model):
     config: dict[OptionName, OptionValue] = {}
     patches: list[Annotated[Patch, short_form(lambda file: {"file": file})]] = []
     module: str | None = None
-    """A C file that registers `algorithm`, and is built into the kernel."""
+    """A C file that registers `algorithm`, as a module or as part of a kernel."""
     parameters: dict[Name, Parameter] = {}
     """What an experiment may set, as in {name: fast, alpha: 100}."""
     with_parameters: Name | None = None
@@ -92,6 +93,12 @@ class Recipe:
     module: Path | None = None
     parameters: dict[str, Parameter] = field(default_factory=dict)
     with_parameters: str | None = None
+    code: bytes = field(default=b"", repr=False)
+    """The C file as it was when the recipe was read, so that an edit cannot enter a run."""
+
+    @property
+    def code_sha256(self) -> str:
+        return hashlib.sha256(self.code).hexdigest()
 
     @property
     def modules(self) -> dict[str, str]:
@@ -101,10 +108,27 @@ class Recipe:
     @property
     def is_plain(self) -> bool:
         """Whether it only adds an algorithm, and so leaves the others as they are."""
-        adds_only = all(option.startswith("CONFIG_TCP_CONG_") for option in self.config)
         # A user's C file may bear the name of an algorithm that another kernel offers.
         own_code = self.module and self.module.parent != locations.SHIPPED / locations.KERNELS
-        return adds_only and not (self.patches or self.source or own_code)
+        return not (self._changes_linux or own_code)
+
+    @property
+    def is_loadable(self) -> bool:
+        """Whether it is a C file that any kernel can take as a module."""
+        return self.module is not None and not self._changes_linux
+
+    @property
+    def _changes_linux(self) -> bool:
+        adds_only = all(option.startswith("CONFIG_TCP_CONG_") for option in self.config)
+        return bool(self.patches or self.source or not adds_only)
+
+    def collides_with(self, other: "Recipe") -> bool:
+        """Whether both are C files, which claim one name or one sysctl."""
+        ours, theirs = (
+            {recipe.algorithm, *(each.sysctl for each in recipe.parameters.values())}
+            for recipe in (self, other)
+        )
+        return bool(self.module and other.module and ours & theirs)
 
 
 def read_recipe(path: Path) -> Recipe:
@@ -127,6 +151,12 @@ def read_recipe(path: Path) -> Recipe:
         raise origin_of(document, ["module"]).error(
             "name one C file, in letters, digits, '_' and '-', such as tcp_mine.c"
         )
+    try:
+        code = module.read_bytes() if module else b""
+    except OSError as error:
+        raise origin_of(document, ["module"]).error(
+            f"cannot read {module}: {error.strerror}"
+        ) from None
     source = recipe.source and recipe.source.relative_to(path.parent)
     return Recipe(
         path.stem.lower(),
@@ -139,6 +169,7 @@ def read_recipe(path: Path) -> Recipe:
         module,
         recipe.parameters,
         recipe.with_parameters,
+        code,
     )
 
 

@@ -15,6 +15,17 @@ class Host(Model):
     """The release that it is known to be running, where that could change."""
 
 
+class Code(Model):
+    """A recipe's C file, as a sender runs it."""
+
+    recipe: str
+    algorithm: str
+    file: str
+    sha256: str
+    built_in: bool
+    """Whether it is part of the host's kernel, and not a module."""
+
+
 class Netem(Model):
     """A Linux host in the middle of the path."""
 
@@ -61,6 +72,8 @@ class Topology(Model):
     """The round trip before the emulator adds to it."""
     others: list["Topology"] = []
     """The same for each further path, with the interfaces and addresses that are on it."""
+    code: dict[str, list[Code]] = {}
+    """By real host, for all paths."""
 
     @property
     def paths(self) -> list["Topology"]:
