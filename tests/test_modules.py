@@ -64,6 +64,7 @@ def surveys(release):
         (["deep", "gentle"], None, STOCK, "deep", "gentle", "deep"),
         (["gentle", "fast"], None, WITH_FAST, "fast", "gentle", "fast"),
         (["gentle"], None, WITH_FAST, None, "gentle", ""),
+        (["fast", "reno"], None, "6.1.0-gentle-0123abcd", None, "fast", ""),
         (["my-fast"], None, WITH_FAST, "my-fast", "", "my-fast"),
         (["fast"], None, "6.1.0-my-fast-0123abcd", "fast", "", "fast"),
     ],

@@ -22,7 +22,7 @@ class HostKernels:
             host
             for cell in plan.cells
             for host, name in cell.setup.kernels.items()
-            if not plan.recipes.read(name).is_plain
+            if plan.recipes.read(name).changes_linux
         }
 
     def needed_by(self, cell: PlannedCell) -> Kernels:
@@ -64,7 +64,7 @@ class HostKernels:
 
     def _may_be_patched(self, host: str) -> bool:
         running = self._running[host]
-        return not running.is_plain if running else is_labctl_kernel(self._surveys[host].release)
+        return running.changes_linux if running else is_labctl_kernel(self._surveys[host].release)
 
 
 def require_sysctls(plan: Plan, surveys: Mapping[str, HostSurvey]) -> None:

@@ -111,12 +111,14 @@ def require_possible(
         raise InputError("\n".join(faults))
 
 
-def build_all(wanted: Modules, remotes: Mapping[str, Remote]) -> None:
-    def build(remote: Remote) -> None:
-        for recipe in wanted[remote.name]:
-            modules.build(remote, recipe)
-
-    on_each((remotes[host] for host in wanted), build)
+def prepare(remote: Remote, recipes: list[Recipe]) -> None:
+    """Build all, and load those that fit together, so that a fault shows before any trial."""
+    together: list[Recipe] = []
+    for recipe in recipes:
+        modules.build(remote, recipe)
+        if not any(map(recipe.collides_with, together)):
+            together.append(recipe)
+    provide(remote, together)
 
 
 def provide(remote: Remote, recipes: list[Recipe]) -> list[modules.Offer]:
@@ -132,7 +134,7 @@ def provide(remote: Remote, recipes: list[Recipe]) -> list[modules.Offer]:
     return modules.offers(remote) if stale or missing else offers
 
 
-class TestbedWithModules:
+class ModuleTestbed:
     """Records each trial's C files, and fails a trial that may have run other code.
 
     A kernel has one algorithm of a name, and a module that has withdrawn never offers it again.

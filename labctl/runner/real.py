@@ -75,7 +75,7 @@ class RealSite:
             require_sysctls(plan, self._surveys)
             blocks = self.blocks(plan, plan.cells)
             self._find_outdated(plan, blocks, bar)
-            self._refuse_reboots(blocks)
+            self._refuse_reboots(plan, blocks)
             wanted = host_modules.modules_before_reboots(plan, self._surveys)
             host_modules.require_possible(wanted, self._remotes, self._surveys)
             self._lease = Lease(self._remotes.values(), f"run {plan.experiment.path.name}")
@@ -89,15 +89,14 @@ class RealSite:
 
     @contextmanager
     def _modules(self, wanted: host_modules.Modules, bar: Bar) -> Iterator[None]:
-        """All are built first, so that a compile error costs no trials."""
         # What a killed run left must not pass for an algorithm of the host's own.
         if any(on_each(self._remotes.values(), modules.withdraw_all).values()):
             self._surveys = on_each(self._remotes.values(), survey)
         if wanted:
             bar.say(f"Building modules: {_describe_modules(wanted)}.")
-            host_modules.build_all(wanted, self._remotes)
-        self._with_modules = set()
+        self._with_modules = {self._remotes[host] for host in wanted}
         try:
+            on_each(self._with_modules, lambda r: host_modules.prepare(r, wanted[r.name]))
             yield
         finally:
             with suppress(HostError):  # a host does it by itself, once its lease has ended
@@ -126,7 +125,7 @@ class RealSite:
 
     def enter(self, plan: Plan, block: Block, bar: Bar) -> Testbed:
         self._surveys = on_each(self._remotes.values(), survey)  # a host may have rebooted
-        self._refuse_reboots([block])
+        self._refuse_reboots(plan, [block])
         if reboots := self._reboots(block):
             bar.say(f"Booting {_describe(reboots)}.")
             recipes = {host: plan.recipes.used[name] for host, name in reboots.items()}
@@ -160,9 +159,7 @@ class RealSite:
         host_modules.require_possible(wanted, self._remotes, self._surveys)
         self._with_modules |= {self._remotes[host] for host in wanted}
         on_each(self._with_modules, lambda r: host_modules.provide(r, wanted.get(r.name, [])))
-        return host_modules.TestbedWithModules(
-            testbed, self._remotes, plan.recipes, kernels, wanted
-        )
+        return host_modules.ModuleTestbed(testbed, self._remotes, plan.recipes, kernels, wanted)
 
     def _survey(self, needs: dict[str, readiness.Needs]) -> None:
         self._surveys = on_each(self._remotes.values(), survey)
@@ -193,13 +190,19 @@ class RealSite:
     def _reboots(self, block: Block) -> Kernels:
         return {host: name for host, name in block.kernels.items() if not self._runs(host, name)}
 
-    def _refuse_reboots(self, blocks: list[Block]) -> None:
-        for reboots in filter(None, map(self._reboots, blocks)):
-            if not self._may_reboot:
-                raise InputError(
-                    f"this needs today's build of {_describe(reboots)}; add --reboot, or first "
-                    f"run: labctl provision --kernel {next(iter(reboots.values()))}"
-                )
+    def _refuse_reboots(self, plan: Plan, blocks: list[Block]) -> None:
+        for block in blocks:
+            if self._may_reboot or not (reboots := self._reboots(block)):
+                continue
+            host, name = next(iter(reboots.items()))
+            message = (
+                f"this needs today's build of {_describe(reboots)}; add --reboot, or first "
+                f"run: labctl provision --kernel {name}"
+            )
+            is_named = any(host in cell.setup.kernels for cell in block.cells)
+            if plan.recipes.read(name).is_loadable and not is_named:
+                message += f"\nOr reboot {host} into its good kernel, which takes it as a module."
+            raise InputError(message)
 
     def _topology(self, setup: Setup) -> Topology:
         inventory, surveys, bare_rtts_s = self._inventory, self._surveys, self._bare_rtts_s

@@ -110,15 +110,16 @@ class Recipe:
         """Whether it only adds an algorithm, and so leaves the others as they are."""
         # A user's C file may bear the name of an algorithm that another kernel offers.
         own_code = self.module and self.module.parent != locations.SHIPPED / locations.KERNELS
-        return not (self._changes_linux or own_code)
+        return not (self.changes_linux or own_code)
 
     @property
     def is_loadable(self) -> bool:
         """Whether it is a C file that any kernel can take as a module."""
-        return self.module is not None and not self._changes_linux
+        return self.module is not None and not self.changes_linux
 
     @property
-    def _changes_linux(self) -> bool:
+    def changes_linux(self) -> bool:
+        """Whether Linux's own algorithms may behave otherwise on its kernel."""
         adds_only = all(option.startswith("CONFIG_TCP_CONG_") for option in self.config)
         return bool(self.patches or self.source or not adds_only)
 

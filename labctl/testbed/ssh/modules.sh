@@ -106,6 +106,7 @@ load() {
   setsid bash "$kept/watch.sh" 9<&- </dev/null &>/dev/null &
   if [[ $(show_offers) != *"$module $1 $2"* ]]; then
     read -r other <"/sys/module/$module/parameters/labctl_other_name"
+    withdraw "$module"
     echo "registers $other"
   fi
 }
