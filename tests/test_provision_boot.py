@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from coreutils import coreutils  # noqa: F401
 from support import ROOT, write
 
 SCRIPT = ROOT / "playbooks/roles/kernel_boot/files/boot.sh"
@@ -15,7 +16,9 @@ GOOD, NEW = "5.14.0-427.el9.x86_64", "6.12.1-hstcp-0123abcd"
 SET = 'sed -i "/^{0}=/d" variables; echo "{0}=$1" >>variables'
 TOOLS = {
     "uname": '[ "$1" = -r ] && cat running || echo x86_64',
-    "df": 'printf "header\\n/dev/sda1 1000 1 $(cat free) 1%% /boot\\n"',
+    # The real one judges the options.
+    "df": """PATH=${PATH#*:} df "$@" >/dev/null &&
+        printf "header\\n/dev/sda1 1000 1 $(cat free) 1%% /boot\\n" """,
     "grubby": """case $1 in
         --info=*) [ -f "root${1#*=}" ] && printf 'index=0\\nid="abc-%s"\\n' "${1#*vmlinuz-}" ;;
         *) echo "$*" >>grubby.log ;;
@@ -52,7 +55,7 @@ FILES = {
 
 
 @pytest.fixture(autouse=True)
-def host():
+def host(coreutils):  # noqa: F811
     for name, text in FILES.items():
         write(text, name)
     for name, text in TOOLS.items():

@@ -64,7 +64,11 @@ def boot(plays: Plays, wanted: Mapping[str, Recipe]) -> dict[str, str]:
     """Each host's release. If any fails, the others are seen through before the error."""
     outcome = _Outcome()
     variables = recipe_variables(plays.inventory, wanted)
-    outcome.add(plays.run("boot-kernel.yaml", list(wanted), variables))
+    booted = plays.run("boot-kernel.yaml", list(wanted), variables)
+    for host, remarks in booted.notes("remarks"):
+        for remark in remarks:
+            plays.reporter.say(f"{host}: note: {remark}")
+    outcome.add(booted)
     for _ in range(_RESETS):
         resets = _reset(plays, outcome)
         if resets:

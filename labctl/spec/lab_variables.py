@@ -153,6 +153,8 @@ class HostVariables(Model):
     """Seconds from asking for a reboot to an answer over SSH; after that the host is reset."""
     kernel_base_config: str | None = Field(None, alias="labctl_kernel_base_config")
     """A .config to build from instead of the host's own, by its path from the inventory."""
+    kernel_modules: Literal["used", "all"] | None = Field(None, alias="labctl_kernel_modules")
+    """Which of the config's modules are built. Unset: those used, but all of a base config's."""
     folder: Annotated[str, matching(r"(/[\w.+-]+)+", "an absolute path without spaces")] = Field(
         "/var/tmp", alias="labctl_folder"
     )

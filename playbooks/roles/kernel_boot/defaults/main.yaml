@@ -7,3 +7,5 @@ kernel_boot_recipe: >-
 kernel_boot_timeout: "{{ labctl_boot_timeout | default(900) }}"
 # What was done to a host that did not answer.
 kernel_boot_reset: "{{ kernel_resets[inventory_hostname] | default('reset by hand') }}"
+# Which modules are built: those `used` by the host and by trials, or `all` of the config's.
+kernel_boot_modules: "{{ labctl_kernel_modules | default('all' if labctl_kernel_base_config is defined else 'used') }}"

@@ -2,7 +2,7 @@
 # A host's kernels and boot loader: Debian's GRUB, or RHEL's through grubby.
 #   survey NAME                  refuse an unsafe host; else print what a build of NAME needs
 #   prepare RELEASE              pin the good kernel as the default; say if RELEASE is installed
-#   install RELEASE PACKAGE      install it, keeping the default
+#   install RELEASE PACKAGE...   install it and its headers, keeping the default
 #   arm RELEASE [ALGORITHM]      choose it for the next boot only
 #   verify [RELEASE [ALGORITHM]] say how the armed boot went, or check a kernel that was running
 # It prints "change: ..." for each change (only that, under $DRY_RUN), and "NAME=VALUE" facts.
@@ -59,7 +59,7 @@ deb_settle() {
 }
 
 deb_installed() { [ "$(dpkg-query -W -f '${db:Status-Status}' "linux-image-$1" 2>/dev/null)" = installed ]; }
-deb_install() { DEBIAN_FRONTEND=noninteractive dpkg -i "$1"; }
+deb_install() { DEBIAN_FRONTEND=noninteractive dpkg -i "$@"; }
 deb_prepare_entry() { :; }
 
 ## RHEL and its relatives
@@ -76,7 +76,7 @@ rpm_settle() {
 rpm_installed() { rpm -q "kernel-${1//-/_}" >/dev/null; }
 
 # Not dnf, whose limit of three kernels could remove the good one.
-rpm_install() { rpm -i --oldpackage "$1"; }
+rpm_install() { rpm -i --oldpackage "$@"; }
 
 rpm_prepare_entry() {
   quietly grubby --update-kernel="/boot/vmlinuz-$1" --args='panic=10 rd.shell=0 rd.emergency=reboot'
@@ -136,7 +136,7 @@ refuse_unwritable_grubenv() {
 # The good kernel's files tell the size of the next; an initramfs is written beside its old copy.
 refuse_full_boot() {
   local free needed
-  free=$(df -Pm "$root/boot" | awk 'NR == 2 { print $4 }')
+  free=$(df -P -B 1M "$root/boot" | awk 'NR == 2 { print $4 }')
   needed=$(du -cm "$root"/boot/*-"$good"{,.im[g]} | awk 'END { print $1 * 2 }')
   [ "$free" -ge "$needed" ] ||
     fail "/boot has $free MiB free, and a kernel needs $needed; remove kernels that you do not use"
@@ -182,11 +182,11 @@ prepare() {
 }
 
 install() {
-  package=$2
-  trap 'rm -f "$package"' EXIT
+  packages=("${@:2}")
+  trap 'rm -f "${packages[@]}"' EXIT
   refuse_full_boot
   # Even a failed installation may have moved the default.
-  (change "install $1" "${format}_install" "$package") || { pin && exit 1; }
+  (change "install $1" "${format}_install" "${packages[@]}") || { pin && exit 1; }
   pin
 }
 

@@ -2,6 +2,14 @@
 - name: Check the host
   ansible.builtin.import_tasks: check.yaml
 
+- name: Ask which modules and drivers the host uses
+  ansible.builtin.script:
+    cmd: hardware.sh survey {{ kernel_boot_host.good | quote }}
+    executable: /bin/bash
+  check_mode: false
+  register: kernel_boot_hardware
+  changed_when: false
+
 - name: Get the kernel's package
   ansible.builtin.include_role:
     name: kernel_package
@@ -12,6 +20,16 @@
     kernel_package_base_config: >-
       {{ lookup('ansible.builtin.file', [inventory_dir, labctl_kernel_base_config | expanduser] | path_join)
          if labctl_kernel_base_config is defined else kernel_boot_host.config | b64decode }}
+    kernel_package_trim: "{{ kernel_boot_modules == 'used' }}"
+    kernel_package_host_release: "{{ kernel_boot_host.good }}"
+    kernel_package_host_modules: "{{ dict(kernel_boot_hardware.stdout | regex_findall(kernel_boot_fact)).modules.split() }}"
+    kernel_package_host_drivers: "{{ kernel_boot_hardware.stdout | regex_findall(kernel_boot_driver) }}"
+
+- name: Say how the source differs from the host's kernel
+  ansible.builtin.debug:
+    msg:
+      remarks: ["{{ kernel_package_built.remark }}"]
+  when: kernel_package_built.remark | length > 0
 
 - name: Install the kernel
   ansible.builtin.import_tasks: install.yaml

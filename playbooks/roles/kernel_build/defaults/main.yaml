@@ -1,6 +1,6 @@
 ---
 # One of {package: NAME}, {path: TARBALL_OR_TREE} and {url: ..., sha256: ...}.
-# Empty: the newest linux-source package on the builder.
+# Empty: a linux-source package on the builder, of the host's series if there is one.
 kernel_build_source: {}
 # Kconfig options, such as {CONFIG_TCP_CONG_HSTCP: "y"}. Each must hold in the final .config.
 kernel_build_options: {}
@@ -23,3 +23,10 @@ kernel_build_base_config: ""
 kernel_build_dry_run: false
 # For a package: the host's `uname -m`, which must be the builder's.
 kernel_build_machine: ""
+# For a package: the release of the host's own kernel.
+kernel_build_host_release: ""
+# For a package: the modules that the host uses, and whether to build only those.
+kernel_build_host_modules: []
+kernel_build_trim: false
+# For a package: drivers without which the build is refused, such as ["i40e the port eno1"].
+kernel_build_host_drivers: []

@@ -1,8 +1,8 @@
 #!/bin/bash
 # Builds a kernel from ./options, ./patches and ./modules into $CACHE/KEY, where KEY is a digest of
 # the source, what was added to it and the final .config. Prints "built FOLDER" or "cached FOLDER",
-# or "missing" in a dry run, and then the release and the name of the image or package.
-# ./format.sh supplies: arch, unneeded, check_tools, recall, remember, configure and compile.
+# or "missing" in a dry run, and then "NAME=VALUE" facts: release, file, headers and remark.
+# ./format.sh supplies: arch, unneeded, check_tools, recall, remember, configure, review, compile.
 set -euo pipefail
 shopt -s nullglob
 export LC_ALL=C KBUILD_BUILD_USER=labctl KBUILD_BUILD_HOST=labctl
@@ -18,18 +18,27 @@ fail() {
 }
 # A parallel build goes on for a while after the compiler's complaint.
 fail_with_log() { fail "$1"$'\n'"$(grep -v '^  [A-Z]\+  ' "$request/log" | tail -n 15)"; }
+series_of() { [[ ! $1 =~ [0-9]+\.[0-9]+ ]] || echo "${BASH_REMATCH[0]}"; }
+in_order() { [ "$(printf '%s\n' "$@" | sort -V)" = "$(printf '%s\n' "$@")" ]; }
 as_kconfig() { sed -E 's/^(CONFIG_.*)=n$/# \1 is not set/' "$@"; }
+
+host_series=$(series_of "${HOST_RELEASE:-}")
 
 # shellcheck source=playbooks/roles/kernel_build/files/uml.sh
 . ./format.sh
 
+# Of the sources in /usr/src: the host's own series, else the next newer, else the newest.
 find_packaged_source() {
-  local found
+  local found series
   # shellcheck disable=SC2206 # the glob is wanted
-  found=(/usr/src/${PACKAGE:-linux-source-*}.tar.*)
+  found=("${SOURCES:-/usr/src}"/${PACKAGE:-linux-source-*}.tar.*)
   [ ${#found[@]} -gt 0 ] ||
     fail "no kernel source in /usr/src; run: sudo apt-get install ${PACKAGE:-linux-source}"
-  SOURCE=$(printf '%s\n' "${found[@]}" | sed 's/\.tar\./ &/' | sort -V -k1,1 | tail -n 1 | tr -d ' ')
+  mapfile -t found < <(printf '%s\n' "${found[@]}" | sed 's/\.tar\./ &/' | sort -V -k1,1 | tr -d ' ')
+  for SOURCE in "${found[@]}"; do
+    series=$(series_of "${SOURCE##*/}")
+    if [ -n "$host_series" ] && in_order "$host_series" "$series"; then break; fi
+  done
 }
 
 unpack() {
@@ -51,7 +60,7 @@ apply_patches() {
   version=$(make -s -C "$work/source" kernelversion)
   for file in "$request"/patches/*; do
     IFS=_ read -r _ before title <<<"${file##*/}"
-    if [ -n "$before" ] && printf '%s\n' "$before" "$version" | sort -V -C; then continue; fi
+    if [ -n "$before" ] && in_order "$before" "$version"; then continue; fi
     patch -d "$work/source" -p1 --forward --batch --fuzz=1 <"$file" ||
       fail_with_log "the patch $title does not apply to Linux $version"
     sha256sum <"$file" | sed 's/-$/patch/' >>"$work/inputs"
@@ -88,9 +97,12 @@ check_config() {
 }
 
 finish() {
-  local image=("$CACHE/$key"/{linux*,kernel*})
+  local folder=$CACHE/$key image headers remark
+  image=("$folder"/{linux*,kernel*}) headers=("$folder"/headers/*)
+  remark=$(review "$(<"$folder/release")" "$folder/drivers")
   echo "$key" >result
-  printf '%s\n' "$1 $CACHE/$key" "$(<"$CACHE/$key/release")" "${image[0]##*/}" >&3
+  printf '%s\n' "$1 $folder" "release=$(<"$folder/release")" "file=${image[0]##*/}" \
+    "headers=${headers[*]##*/}" "remark=$remark" >&3
   exit
 }
 
@@ -102,7 +114,7 @@ for tool in make gcc flex bison bc patch; do
 done
 check_tools
 if [ -n "${DRY_RUN:-}" ]; then
-  echo missing >&3
+  printf '%s\n' missing "remark=$(review "${SOURCE##*/}")" >&3
   exit
 fi
 [ -e "$SOURCE" ] || fail "the kernel source $SOURCE does not exist"
@@ -127,6 +139,7 @@ add_modules
 stage "configuring"
 configure || fail_with_log "configuring failed"
 check_config
+review "" "$work/drivers"
 sha256sum <"$objects/.config" | sed 's/-$/config/' >>"$work/inputs"
 key=$({ echo "$NAME" && cat "$work/inputs"; } | sha256sum | cut -c1-16)
 

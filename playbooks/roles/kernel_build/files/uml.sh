@@ -10,6 +10,7 @@ flags="-mcmodel=small -fbuiltin -pipe"
 kernel_make() { make -C "$work/source" O="$objects" "${arch[@]}" KCFLAGS="$flags" "$@"; }
 
 check_tools() { :; }
+review() { :; }
 
 # labctl remembers these builds itself, so that a run need not start Ansible.
 recall() { false; }

@@ -54,11 +54,17 @@
   loop: "{{ kernel_build_modules | dict2items }}"
   changed_when: false
 
-- name: Stage the base config
+- name: Stage the base config and what the host needs
   ansible.builtin.copy:
-    content: "{{ kernel_build_base_config }}"
-    dest: "{{ kernel_build_workspace }}/base.config"
+    content: "{{ item.value }}\n"
+    dest: "{{ kernel_build_workspace }}/{{ item.key }}"
     mode: "0644"
+  with_dict:
+    base.config: "{{ kernel_build_base_config }}"
+    host-modules: "{{ kernel_build_host_modules | join('\n') }}"
+    host-drivers: "{{ kernel_build_host_drivers | join('\n') }}"
+  loop_control:
+    label: "{{ item.key }}"
   when: kernel_build_format != 'uml'
   changed_when: false
 
@@ -83,6 +89,8 @@
     NAME: "{{ kernel_build_name }}"
     FORMAT: "{{ kernel_build_format }}"
     MACHINE: "{{ kernel_build_machine }}"
+    HOST_RELEASE: "{{ kernel_build_host_release }}"
+    TRIM: "{{ 'yes' if kernel_build_trim | bool else '' }}"
     OWNER: "{{ kernel_build_owner }}"
     DRY_RUN: "{{ 'yes' if kernel_build_dry_run else '' }}"
   register: kernel_build_run
@@ -93,5 +101,7 @@
     kernel_build_result:
       outcome: "{{ kernel_build_run.stdout.split() | first }}"
       folder: "{{ kernel_build_run.stdout_lines[0].partition(' ') | last }}"
-      release: "{{ kernel_build_run.stdout_lines[1] | default('') }}"
-      file: "{{ kernel_build_run.stdout_lines[2] | default('') }}"
+      release: "{{ kernel_build_facts.release | default('') }}"
+      file: "{{ kernel_build_facts.file | default('') }}"
+      headers: "{{ kernel_build_facts.headers | default('') }}"
+      remark: "{{ kernel_build_facts.remark }}"

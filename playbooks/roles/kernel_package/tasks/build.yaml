@@ -25,16 +25,21 @@
         kernel_build_format: "{{ kernel_package_format }}"
         kernel_build_machine: "{{ kernel_package_machine }}"
         kernel_build_base_config: "{{ kernel_package_base_config }}"
+        kernel_build_host_release: "{{ kernel_package_host_release }}"
+        kernel_build_host_modules: "{{ kernel_package_host_modules }}"
+        kernel_build_host_drivers: "{{ kernel_package_host_drivers }}"
+        kernel_build_trim: "{{ kernel_package_trim }}"
         kernel_build_workspace: "{{ kernel_package_workspace.path }}"
         kernel_build_cache: "{{ kernel_package_cache if kernel_package_is_local | bool else '~/.cache/labctl/kernels' }}"
         kernel_build_owner: "{{ kernel_package_owner if kernel_package_is_local | bool else '' }}"
         kernel_build_dry_run: "{{ ansible_check_mode }}"
 
-    - name: Fetch the package
+    - name: Fetch the packages
       ansible.builtin.fetch:
-        src: "{{ kernel_build_result.folder }}/{{ kernel_build_result.file }}"
-        dest: "{{ kernel_package_path }}"
+        src: "{{ kernel_build_result.folder }}/{{ item }}"
+        dest: "{{ kernel_package_folder }}/{{ item }}"
         flat: true
+      loop: "{{ kernel_package_files }}"
       when: not (ansible_check_mode or kernel_package_is_local | bool)
       changed_when: false
   always:
@@ -47,7 +52,7 @@
 
 - name: Offer the package to the other hosts
   ansible.builtin.set_fact:
-    kernel_package_result: "{{ kernel_build_result | combine({'path': kernel_package_path}) }}"
+    kernel_package_result: "{{ kernel_build_result | combine(kernel_package_paths) }}"
 
 - name: Say what was built
   ansible.builtin.debug:

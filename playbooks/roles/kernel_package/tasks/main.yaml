@@ -2,7 +2,8 @@
 - name: Tell which hosts need the same build
   ansible.builtin.set_fact:
     kernel_package_request: >-
-      {{ [kernel_package_recipe, kernel_package_format, kernel_package_machine, kernel_package_base_config]
+      {{ [kernel_package_recipe, kernel_package_format, kernel_package_machine, kernel_package_base_config,
+          kernel_package_host_release, kernel_package_trim, kernel_package_host_modules]
          | to_json(sort_keys=true) | hash('sha256') }}
 
 - name: Choose who asks the builder

@@ -7,6 +7,12 @@ kernel_package_asker: >-
      | selectattr('kernel_package_request', 'defined')
      | selectattr('kernel_package_request', 'eq', kernel_package_request)
      | map(attribute='inventory_hostname') | first }}
-kernel_package_path: >-
+kernel_package_folder: >-
   {{ kernel_build_result.folder if kernel_package_is_local | bool
-     else kernel_package_cache ~ '/fetched' }}/{{ kernel_build_result.file }}
+     else kernel_package_cache ~ '/fetched' }}
+kernel_package_files: >-
+  {{ [kernel_build_result.file]
+     + (['headers/' ~ kernel_build_result.headers] if kernel_build_result.headers else []) }}
+kernel_package_paths:
+  path: "{{ kernel_package_folder }}/{{ kernel_build_result.file }}"
+  headers_path: "{{ kernel_package_folder }}/headers/{{ kernel_build_result.headers }}"
