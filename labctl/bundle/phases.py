@@ -12,7 +12,13 @@ from labctl.spec.topology import Command, Netem
 from labctl.store.trial_folder import PHASES, Manifest
 
 _GIVEN_TIME = "${1:?give the start in nanoseconds since 1970, such as $(date -d +2sec +%s%N)}"
-_MAY_RESET_A_LINK = ("set_mtu ", "set_offloads ")
+_MAY_RESET_A_LINK = (
+    "set_coalescing ",
+    "set_mtu ",
+    "set_offloads ",
+    "set_pause_frames ",
+    "set_rings ",
+)
 _RECORD_T0 = 'echo "$T0" >raw/t0'
 
 

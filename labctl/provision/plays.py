@@ -64,6 +64,9 @@ class Plays:
         for host, settings in transcript.notes("skipped"):
             for setting in settings:
                 self.reporter.say(f"{host}: cannot set {setting}")
+        for host, warnings in transcript.notes("warnings"):
+            for warning in warnings:
+                self.reporter.say(f"{host}: {warning}")
         return transcript
 
 

@@ -8,9 +8,11 @@ from labctl.errors import InputError, LabctlError
 from labctl.plan.plan import Plan
 from labctl.provision.hosts import runs_recipe
 from labctl.provision.power import power_state
+from labctl.runner import host_tuning
 from labctl.runner.doctor import paths, rehearsal
 from labctl.runner.doctor.finding import Finding, listed
 from labctl.runner.host_kernels import HostKernels, require_sysctls
+from labctl.runner.host_modules import module_faults
 from labctl.spec.inventory import Inventory
 from labctl.testbed.ssh import readiness
 from labctl.testbed.ssh.clock import measure_clock
@@ -42,6 +44,13 @@ def examine(inventory: Inventory, plan: Plan | None) -> Iterator[Finding]:
         surveys = {host: surveys[host] for host in needs if host in surveys}
         if plan and surveys.keys() == needs.keys():
             yield from dict.fromkeys(_kernels(plan, surveys))
+            for host, fault in module_faults(plan, remotes, surveys):
+                yield Finding("FAULT", host, fault)
+            for host, found in host_tuning.shortfalls(inventory, plan, remotes, surveys):
+                of_hosts.append(
+                    Finding("FAULT" if found.stops_the_run else "note", host, found.text)
+                )
+                yield of_hosts[-1]
         of_paths = list(paths.examine(inventory, plan, remotes, surveys))
         yield from of_paths
         if plan and any(finding.is_fault for finding in of_hosts + of_paths):

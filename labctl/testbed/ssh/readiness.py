@@ -57,8 +57,8 @@ def needs_of(inventory: Inventory, plan: Plan | None) -> dict[str, Needs]:
     for setup, path in zip(setups, paths, strict=False):
         if path.emulator == "netem" and path.host:
             needs[path.host].modules |= netem.modules(setup.link, setup.events)
-        for name in setup.endpoints if setup.tuning.qdisc else []:
-            needs[name].modules.add(f"sch_{setup.tuning.qdisc}")
+        for name in setup.endpoints if setup.tuning.queue else []:
+            needs[name].modules.add(f"sch_{setup.tuning.queue}")
     for cell in cells:
         for flow in cell.setup.flows:
             for name in (flow.sender, flow.receiver):

@@ -17,6 +17,8 @@ done
 cp --remove-destination "$state"/{passwd,shadow,sudoers,hosts} /etc
 cp --remove-destination /run/apt-get /usr/bin
 rm -f /usr/{bin,sbin}/{ethtool,iperf,iperf3,tar,tc,tcpdump}
+uutils=/usr/lib/cargo/bin/coreutils # as on Ubuntu 26.04
+[[ $host == client1 || ! -d $uutils ]] || ln -sf $uutils/* /usr/local/bin
 
 mount --bind "$state" "$state"
 mount --bind /proc/sys/net /proc/sys/net

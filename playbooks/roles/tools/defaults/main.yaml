@@ -17,3 +17,9 @@ tools_packages:
   taskset: {apt: util-linux, dnf: util-linux}
   tc: {apt: iproute2, dnf: iproute-tc}
   tcpdump: {apt: tcpdump, dnf: tcpdump}
+# The same for building a recipe's C file. Senders and receivers get these, and their kernel's
+# headers, unless this is empty.
+tools_module_packages:
+  gcc: {apt: gcc, dnf: gcc}
+  make: {apt: make, dnf: make}
+  nm: {apt: binutils, dnf: binutils}

@@ -9,6 +9,9 @@
     executable: /bin/sh
   environment:
     DRY_RUN: "{{ 'yes' if ansible_check_mode else '' }}"
+    MODULE_TOOLS: >-
+      {% for program, package in tools_module_packages.items() if labctl_address is defined -%}
+      {{ [program, package.apt, package.dnf] | join(':') }} {% endfor %}
   check_mode: false
   register: tools_run
   changed_when: "'change: ' in tools_run.stdout"
@@ -18,3 +21,9 @@
     msg:
       changes: "{{ tools_run.stdout | regex_findall('change: ([^\\r\\n]+)') }}"
   when: "'change: ' in tools_run.stdout"
+
+- name: Say what could not be installed
+  ansible.builtin.debug:
+    msg:
+      warnings: "{{ tools_run.stdout | regex_findall('warning: ([^\\r\\n]+)') }}"
+  when: "'warning: ' in tools_run.stdout"
