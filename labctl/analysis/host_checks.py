@@ -48,7 +48,8 @@ def nic(trial: Measurement) -> Iterator[str]:
 
 def drops(trial: Measurement) -> Iterator[str]:
     for host, name, device in _devices(trial):
-        if device.drops > _chatter(trial, host):
+        # A trunk's switch may send dozens of such frames a second, all by multicast.
+        if device.drops > _chatter(trial, host) + device.rx_multicast:
             yield (
                 f"{name} on {host} dropped {device.drops} packets; enlarge its 'rings', "
                 "or net.core.netdev_max_backlog, under 'tuning'"

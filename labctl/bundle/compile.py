@@ -38,7 +38,7 @@ def write_bundle(folder: TrialFolder, trial: Trial, topology: Topology, testbed:
     links = [a.at_mtu(b.mtu) for a, b in zip(trial.setup.links, topology.paths, strict=True)]
     setup = trial.setup.model_copy(update={"link": links[0], "other_links": links[1:]})
     rtts_s = [path.idle_rtt_s(link.rtt_s) for link, path in zip(links, topology.paths, strict=True)]
-    opens_s = opening_times(setup, rtts_s)
+    opens_s = opening_times(setup, rtts_s, topology.launch_s)
     trial = trial.model_copy(update={"setup": setup, "method": METHOD, "opens_s": opens_s})
     timeouts = dict.fromkeys(PHASES, _PHASE_TIMEOUT_S)
     for path, rtt_s in zip(setup.paths, rtts_s, strict=True):

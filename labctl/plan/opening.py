@@ -8,7 +8,7 @@ import math
 
 from labctl.plan.trial import Link, Setup, Transfer
 
-_LAUNCH_S = 0.5
+_LAUNCH_S, _LAUNCH_A_STREAM_S = 0.5, 0.002
 _HANDSHAKE_BYTES, _GAP_IN_HANDSHAKES = 40, 4
 _FIRST_RETRY_S = {"tcp": 1.0, "sctp": 3.0}
 _TIMER_ROUNDING = 1.15
@@ -31,16 +31,20 @@ def handshake_round_trips(flow: Transfer) -> int:
     return 2 if flow.protocol == "sctp" else 1
 
 
-def opening_times(setup: Setup, rtts_s: list[float] | None = None) -> list[float]:
+def opening_times(
+    setup: Setup, rtts_s: list[float] | None = None, launch_s: float | None = None
+) -> list[float]:
     """By flow, from the trial's start. `rtts_s` is by path, and by default as asked for."""
     rtts_s = rtts_s or [link.rtt_s or 0 for link in setup.links]
     gap_s = max(map(handshake_gap_s, setup.links))
+    streams = sum(flow.streams for flow in setup.flows)
+    launch_s = launch_s + _LAUNCH_A_STREAM_S * streams if launch_s else _LAUNCH_S
     times, taken_s, lead_s = {}, 0.0, 0.0
     for flow in setup.flows:
         if handshake_round_trips(flow):
             times[flow.index] = taken_s
             taken_s += gap_s * _packets(flow)
-            lead_s = max(lead_s, taken_s + _opening_s(setup, flow, rtts_s[flow.via[0]]))
+            lead_s = max(lead_s, taken_s + launch_s + _opening_s(setup, flow, rtts_s[flow.via[0]]))
     return [
         max(round(times[flow.index] - lead_s, 6), _earliest_s(flow))
         if flow.index in times
@@ -67,7 +71,7 @@ def _opening_s(setup: Setup, flow: Transfer, rtt_s: float) -> float:
     waits_s = (2.0 ** _retries(setup, flow, link) - 1) * retry_s
     if flow.tool == "iperf3":  # the delays of its streams add up
         waits_s += 3 * _packets(flow) * loss * retry_s
-    return _LAUNCH_S + waits_s + 1.1 * (handshake_round_trips(flow) + 1) * rtt_s
+    return waits_s + 1.1 * (handshake_round_trips(flow) + 1) * rtt_s
 
 
 def _retries(setup: Setup, flow: Transfer, link: Link) -> int:

@@ -16,11 +16,11 @@ __all__ = ["Reporter", "boot_kernels", "outdated", "provision_hosts", "runs_reci
 
 def select_hosts(inventory: Inventory, limit: str | None) -> list[str]:
     """The hosts that --limit names, in the inventory's order. Mere helpers are left out."""
-    emulators = {path.host for path in inventory.paths.values() if path.emulator == "netem"}
+    emulators = {path.host for path in inventory.paths.values()}
     names = {
         name: {name, "all", *host.groups}
         for name, host in inventory.hosts.items()
-        if host.lab.address or name in emulators or not _only_helps(host)
+        if host.lab.address or not _only_helps(host, is_emulator=name in emulators)
     }
 
     def matching(pattern: str) -> set[str]:
@@ -91,8 +91,9 @@ def outdated(inventory: Inventory, wanted: Mapping[str, Recipe], reporter: Repor
     }
 
 
-def _only_helps(host: InventoryHost) -> bool:
-    return "builder" in host.groups or host.ansible.get("connection") == "local"
+def _only_helps(host: InventoryHost, is_emulator: bool) -> bool:
+    only_builds = "builder" in host.groups and not is_emulator
+    return only_builds or host.ansible.get("connection") == "local"
 
 
 def _check(plays: Plays, hosts: list[str], wanted: Mapping[str, Recipe]) -> None:

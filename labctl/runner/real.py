@@ -11,7 +11,7 @@ from labctl.plan.opening import opening_times
 from labctl.plan.plan import Plan, PlannedCell
 from labctl.plan.trial import Setup, Trial, lead_s
 from labctl.provision.hosts import boot_kernels, outdated, runs_recipe
-from labctl.runner import host_modules
+from labctl.runner import host_modules, host_tuning
 from labctl.runner.host_kernels import HostKernels, require_sysctls
 from labctl.runner.progress import Bar
 from labctl.spec.experiment import Cell
@@ -26,7 +26,7 @@ from labctl.testbed.ssh.lease import Lease
 from labctl.testbed.ssh.remote import HostError, Remote, on_each
 from labctl.testbed.ssh.survey import HostSurvey, survey
 
-_OVERHEAD_S, _CAPTURE_OVERHEAD_S = 2.5, 1.5
+_OVERHEAD_S, _CAPTURE_OVERHEAD_S = 1.0, 1.0
 
 
 class RealSite:
@@ -73,6 +73,7 @@ class RealSite:
             log_in(self._remotes.values())
             self._survey(needs)
             require_sysctls(plan, self._surveys)
+            self._review_tuning(plan, bar)
             blocks = self.blocks(plan, plan.cells)
             self._find_outdated(plan, blocks, bar)
             self._refuse_reboots(plan, blocks)
@@ -112,7 +113,8 @@ class RealSite:
                 if lab.named_path(self._inventory, path).emulator == "manual"
             )
             sent = {(flow.sender, flow.algorithm) for flow in cell.setup.flows}
-            return by_hand, frozenset(sent & rivals)
+            mtus = tuple((link.name, link.mtu) for link in cell.setup.links)
+            return by_hand, frozenset(sent & rivals), mtus
 
         kernels = HostKernels(plan, self._surveys)
         running = {
@@ -124,6 +126,9 @@ class RealSite:
         return make_blocks(cells, kernels.needed_by, running, set_apart)
 
     def enter(self, plan: Plan, block: Block, bar: Bar) -> Testbed:
+        if not all(link.mtu for cell in block.cells for link in cell.setup.links):
+            # These cells take the hosts' own MTU, which an earlier block may have changed.
+            on_each(self._remotes.values(), lambda remote: remote.call("restore_links"))
         self._surveys = on_each(self._remotes.values(), survey)  # a host may have rebooted
         self._refuse_reboots(plan, [block])
         if reboots := self._reboots(block):
@@ -162,7 +167,9 @@ class RealSite:
         return host_modules.ModuleTestbed(testbed, self._remotes, plan.recipes, kernels, wanted)
 
     def _survey(self, needs: dict[str, readiness.Needs]) -> None:
-        self._surveys = on_each(self._remotes.values(), survey)
+        self._surveys = on_each(
+            self._remotes.values(), lambda remote: readiness.survey_for(needs[remote.name], remote)
+        )
         faults = [
             f"{host}: {fault}"
             for host, found in self._surveys.items()
@@ -170,6 +177,13 @@ class RealSite:
         ]
         if faults:
             raise InputError("\n".join(faults))
+
+    def _review_tuning(self, plan: Plan, bar: Bar) -> None:
+        found = list(host_tuning.shortfalls(self._inventory, plan, self._remotes, self._surveys))
+        if faults := [f"{host}: {each.text}" for host, each in found if each.stops_the_run]:
+            raise InputError("\n".join(faults))
+        for host, each in found:
+            bar.say(f"{host}: {each.text}")
 
     def _runs(self, host: str, recipe: str) -> bool:
         return host not in self._outdated and runs_recipe(self._surveys[host].release, recipe)

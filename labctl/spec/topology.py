@@ -70,6 +70,8 @@ class Topology(Model):
     """The least that the hosts' interfaces have before a trial."""
     bare_rtt_s: float = 0.0
     """The round trip before the emulator adds to it."""
+    launch_s: float | None = None
+    """How long the hosts need to start a flow's program, once that is known."""
     others: list["Topology"] = []
     """The same for each further path, with the interfaces and addresses that are on it."""
     code: dict[str, list[Code]] = {}
