@@ -41,7 +41,7 @@ def builder(coreutils):  # noqa: F811
 def build(host="6.1.0-50-amd64", status=0, **more):
     settings = dict.fromkeys(["SOURCE", "OWNER", "TRIM"], "") | more
     settings |= {"NAME": "mine", "FORMAT": "deb", "HOST_RELEASE": host}
-    settings |= {"CACHE": Path("cache").resolve(), "SOURCES": Path("sources").resolve()}
+    settings |= {"CACHE": Path("cache").resolve(), "LABCTL_SOURCES": Path("sources").resolve()}
     settings["PATH"] = f"{Path('bin').resolve()}:{os.environ['PATH']}"
     command = ["bash", FILES / "build-kernel.sh"]
     done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)

@@ -139,6 +139,18 @@ def test_a_kernel_without_the_test_ports_driver_is_refused(rig, on):
     assert on("client1", STATE) == before
 
 
+def test_only_a_host_on_another_kernel_reboots(rig, on):
+    mistaken = replace(find_recipe("hstcp"), algorithm="absent")
+    with pytest.raises(LabctlError, match="back on the good kernel"):
+        boot_kernels(rig, {"server": mistaken}, Lines())
+    client = on("client1", BOOT_ID)
+    hosts = ["client1", "server"]
+    releases = boot_kernels(rig, dict.fromkeys(hosts, find_recipe("hstcp")), Lines())
+    assert releases == {host: on(host, "uname -r") for host in hosts}
+    assert runs_recipe(releases["server"], "hstcp")
+    assert on("client1", BOOT_ID) == client
+
+
 def test_a_kernel_without_its_algorithm_is_left_again(rig, on):
     mistaken = replace(find_recipe("hstcp"), algorithm="absent")
     with pytest.raises(LabctlError, match=r"does not offer 'absent'.* back on the good kernel"):
@@ -178,13 +190,3 @@ def test_a_kernel_that_hangs_is_reset_through_redfish(variant, on):
     assert f"back on the good kernel, {good}" in str(failure.value)
     assert "panic" not in str(failure.value)
     assert on("client1", "uname -r") == good
-
-
-def test_only_a_host_on_another_kernel_reboots(rig, on):
-    server = on("server", BOOT_ID)
-    releases = boot_kernels(
-        rig, dict.fromkeys(["client1", "server"], find_recipe("hstcp")), Lines()
-    )
-    assert releases == {host: on(host, "uname -r") for host in ("client1", "server")}
-    assert runs_recipe(releases["client1"], "hstcp")
-    assert on("server", BOOT_ID) == server

@@ -8,7 +8,7 @@ import pytest
 from support import sets, write
 
 import labctl
-from labctl.provision.hosts import outdated, runs_recipe
+from labctl.provision.hosts import outdated, provision_hosts, runs_recipe
 from labctl.runner.progress import bar
 from labctl.spec.recipe import find_recipe
 
@@ -32,6 +32,13 @@ def run(cli, inventory, out, *options):
     return labctl.load(out)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def provisioned(rig):
+    """Until then, systemd-networkd drops a test address whenever the MTU changes."""
+    with bar() as shown:
+        provision_hosts(rig, list(rig.endpoints), None, None, dry_run=False, reporter=shown)
+
+
 def test_a_matrix_agrees_with_the_virtual_lab_although_a_clock_is_an_hour_out(cli, rig, on):
     before = {host: on(host, SETTINGS) for host in ("client2", "server")}
     on("client2", "date -s '+1 hour'")
@@ -51,9 +58,10 @@ def test_a_matrix_agrees_with_the_virtual_lab_although_a_clock_is_an_hour_out(cl
 
 
 def test_kernels_run_in_blocks_and_each_trial_records_its_own(cli, rig, on):
-    stock = on("client2", "uname -r")
-    hosts = "matrix.hosts={built: {client2: {kernel: hstcp}}, stock: {}}"
+    stock = on("client1", "ls /lib/modules | grep amd64")
+    hosts = "matrix.hosts={built: {client1: {kernel: hstcp}}, stock: {}}"
     options = sets(
+        "flows=[{from: client1, to: server, algorithm: $algorithm}]",
         "duration=5s",
         "repeat=1",
         "waive=[timing, rtt, cpu]",
@@ -67,7 +75,7 @@ def test_kernels_run_in_blocks_and_each_trial_records_its_own(cli, rig, on):
     trials = run(cli, rig.path, "out", "--reboot", *options).trials
     senders = trials.kernel.str.split().str[0].groupby(trials.hosts).unique()
     assert list(senders["stock"]) == [stock]
-    assert list(senders["built"]) == [on("client2", "uname -r")]
+    assert list(senders["built"]) == [on("client1", "uname -r")]
     assert runs_recipe(senders["built"][0], "hstcp")
     assert cli("doctor", "-i", rig.path).exit_code == 0
 
@@ -76,8 +84,8 @@ def test_a_kernel_is_outdated_once_its_recipe_has_changed(rig):
     built = find_recipe("hstcp")
     edited = replace(built, config=built.config | {"CONFIG_TCP_CONG_VEGAS": "y"})
     with bar() as shown:
-        assert outdated(rig, {"client2": built}, shown) == set()
-        assert outdated(rig, {"client2": edited}, shown) == {"client2"}
+        assert outdated(rig, {"client1": built}, shown) == set()
+        assert outdated(rig, {"client1": edited}, shown) == {"client1"}
 
 
 def test_the_shipped_c_files_boot_and_keep_the_queues_that_they_do_in_the_virtual_lab(cli, rig):

@@ -31,7 +31,7 @@ host_series=$(series_of "${HOST_RELEASE:-}")
 find_packaged_source() {
   local found series
   # shellcheck disable=SC2206 # the glob is wanted
-  found=("${SOURCES:-/usr/src}"/${PACKAGE:-linux-source-*}.tar.*)
+  found=("${LABCTL_SOURCES:-/usr/src}"/${PACKAGE:-linux-source-*}.tar.*)
   [ ${#found[@]} -gt 0 ] ||
     fail "no kernel source in /usr/src; run: sudo apt-get install ${PACKAGE:-linux-source}"
   mapfile -t found < <(printf '%s\n' "${found[@]}" | sed 's/\.tar\./ &/' | sort -V -k1,1 | tr -d ' ')
