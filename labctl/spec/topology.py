@@ -15,6 +15,17 @@ class Host(Model):
     """The release that it is known to be running, where that could change."""
 
 
+class Code(Model):
+    """A recipe's C file, as a sender runs it."""
+
+    recipe: str
+    algorithm: str
+    file: str
+    sha256: str
+    built_in: bool
+    """Whether it is part of the host's kernel, and not a module."""
+
+
 class Netem(Model):
     """A Linux host in the middle of the path."""
 
@@ -59,8 +70,12 @@ class Topology(Model):
     """The least that the hosts' interfaces have before a trial."""
     bare_rtt_s: float = 0.0
     """The round trip before the emulator adds to it."""
+    launch_s: float | None = None
+    """How long the hosts need to start a flow's program, once that is known."""
     others: list["Topology"] = []
     """The same for each further path, with the interfaces and addresses that are on it."""
+    code: dict[str, list[Code]] = {}
+    """By real host, for all paths."""
 
     @property
     def paths(self) -> list["Topology"]:
