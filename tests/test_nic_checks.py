@@ -21,6 +21,7 @@ port: eth0
 speed: {speed}
 rx_length_errors: {length}
 rx_crc_errors: {crc}
+rx_missed_errors: {missed}
      {counter}: {pauses}
 driver: ice
 version: 6.1.0
@@ -32,7 +33,9 @@ TX:\t\ton
 RX negotiated: {heeds}
 TX negotiated: on
 """
-SOUND = {"speed": 10000, "length": 0, "crc": 0, "pauses": 7, "heeds": "on"}
+SOUND = {"speed": 10000, "length": 0, "crc": 0, "missed": 0, "pauses": 7, "heeds": "on"}
+RECEIVED = "{errors} {drops} 0 0 0 {multicast}"  # columns of /proc/net/dev
+SOUND |= {"errors": 0, "drops": 0, "multicast": 0}
 
 
 @pytest.fixture(scope="module")
@@ -45,13 +48,15 @@ def stored(tmp_path_factory):
 def judged(stored):
     copy = shutil.copytree(stored, Path("copy").resolve())
 
-    def judge(host="server", counter="link_xoff_rx.nic", errors=0, setup=None, **after):
+    def judge(host="server", counter="link_xoff_rx.nic", setup=None, **after):
         trial = TrialFolder(copy / "trials/000001")
         raw = trial.raw(host)
         (raw / "nics-before").write_text(RECORD.format(**SOUND, counter=counter))
         (raw / "nics-after").write_text(RECORD.format(**SOUND | after, counter=counter))
         usage = (raw / "usage-end").read_text()
-        (raw / "usage-end").write_text(re.sub(r"(eth0: *\d+ +\d+) +0", rf"\1 {errors}", usage))
+        received = RECEIVED.format(**SOUND | after)
+        usage = re.sub(r"(eth0: *\d+ +\d+)( +\d+){6}", rf"\1 {received}", usage)
+        (raw / "usage-end").write_text(usage)
         manifest = json.loads((trial.path / "manifest.json").read_text())
         for key, changes in (setup or {}).items():
             manifest["trial"]["setup"][key] |= changes
@@ -78,12 +83,20 @@ def judged(stored):
         ({"errors": 3, "length": 2}, "nic: eth0 on server had 3 errors"),
         ({"errors": 1, "length": 3, "crc": 1}, "nic: eth0 on server had 1 errors"),
         ({"errors": 900, "length": 900}, "nic: eth0 on server had 900 errors"),
+        ({"drops": 300, "multicast": 100}, "drops: eth0 on server dropped 300 packets"),
+        ({"drops": 300, "multicast": 900, "missed": 300}, "drops: eth0 on server dropped 300"),
     ],
 )
 def test_a_nic_is_judged(judged, record, reason):
     row = judged(**record)
     assert row["status"] == ("invalid" if reason else "ok")
     assert row["reason"].startswith(reason)
+
+
+def test_a_trunks_multicast_is_only_noted(judged):
+    row = judged(drops=300, multicast=300)
+    assert row["status"] == "ok"
+    assert "300 frames that eth0 on server dropped were taken for a switch's" in row["notes"]
 
 
 def test_pause_frames_that_the_profile_asks_for_are_only_noted(judged):

@@ -48,8 +48,7 @@ def nic(trial: Measurement) -> Iterator[str]:
 
 def drops(trial: Measurement) -> Iterator[str]:
     for host, name, device in _devices(trial):
-        # A trunk's switch may send dozens of such frames a second, all by multicast.
-        if device.drops > _chatter(trial, host) + device.rx_multicast:
+        if device.drops - _unheard_multicast(trial, host, name) > _chatter(trial, host):
             yield (
                 f"{name} on {host} dropped {device.drops} packets; enlarge its 'rings', "
                 "or net.core.netdev_max_backlog, under 'tuning'"
@@ -73,6 +72,12 @@ def other_traffic(trial: Measurement) -> Iterator[str]:
             yield from _foreign(trial, host, [end.interface], flows, outgoing=sends)
         if isinstance(path := topology.path, Netem):
             yield from _foreign(trial, path.host, path.receiver_ports, on_path, outgoing=True)
+
+
+def notes(trial: Measurement) -> Iterator[str]:
+    for host, name, device in _devices(trial):
+        if device.drops > _chatter(trial, host) and (n := _unheard_multicast(trial, host, name)):
+            yield f"{n:,} frames that {name} on {host} dropped were taken for a switch's multicast"
 
 
 def unmade(trial: Measurement) -> Iterator[str]:
@@ -148,6 +153,14 @@ def _devices(trial: Measurement) -> Iterator[tuple[str, str, Device]]:
 
 def _chatter(trial: Measurement, host: str) -> float:
     return _CHATTER + _CHATTER_PER_S * trial.usage[host].end_s
+
+
+def _unheard_multicast(trial: Measurement, host: str, name: str) -> int:
+    """A trunk's switch may send dozens of frames a second that nothing listens for."""
+    device, card = trial.usage[host].devices[name], trial.nics.get((host, name))
+    if card is None or card.missed is None:
+        return 0
+    return max(0, min(device.rx_multicast, device.rx_drops - card.missed))
 
 
 def _share(core: Core) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from labctl.analysis import nic_checks, superseded
+from labctl.analysis import host_checks, nic_checks, superseded
 from labctl.analysis.measurement import Measurement
 from labctl.plan.feasible import ping_share
 from labctl.spec.topology import Command
@@ -32,6 +32,7 @@ def notes(manifest: Manifest, measured: Measurement | None) -> Iterator[str]:
         yield from dict.fromkeys(_idle_txqueuelens(measured))
         yield from dict.fromkeys(_senders_queues(measured))
         yield from dict.fromkeys(nic_checks.notes(measured))
+        yield from host_checks.notes(measured)
         yield from _rounded_rates(measured)
         yield from _unfinished_recovery(measured)
         yield from dict.fromkeys(_unanswered_pings(measured))

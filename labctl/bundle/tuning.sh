@@ -63,7 +63,7 @@ describe_ports() {
   done
   [ -e "$folder/device" ] || return 0
   echo "port: $2"
-  for name in speed statistics/rx_{length,crc}_errors; do
+  for name in speed statistics/rx_{length,crc,missed}_errors; do
     ! read -r text 2>/dev/null <"$folder/$name" || echo "${name#*/}: $text"
   done
   ethtool --statistics "$2" 2>/dev/null | grep -E 'pause|xoff' || true

@@ -39,6 +39,8 @@ class Nic:
     pauses_sent: int | None = None
     length_errors: int | None = None
     crc_errors: int | None = None
+    missed: int | None = None
+    """Packets that found no room in the NIC or its ring."""
 
 
 def read_nics(raw: Path, interfaces: list[str]) -> dict[str, Nic]:
@@ -108,4 +110,5 @@ def _nic(before: list[Port], after: list[Port], sends_bundles: bool) -> Nic:
         pauses_sent=change(*(name.format("tx") for name in _PAUSE_COUNTERS)),
         length_errors=change("rx_length_errors"),
         crc_errors=change("rx_crc_errors"),
+        missed=change("rx_missed_errors"),
     )

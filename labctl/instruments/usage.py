@@ -19,6 +19,7 @@ class Device(NamedTuple):
     tx_packets: int
     errors: int
     drops: int
+    rx_drops: int
     rx_multicast: int
 
 
@@ -75,7 +76,7 @@ def _device(row: list[int]) -> Device:
     tx_bytes, tx_packets, tx_errors, tx_drops, underruns, collisions, carrier_errors = row[8:15]
     errors = max(rx_errors, frame_errors) + max(tx_errors, underruns + collisions + carrier_errors)
     drops = max(rx_drops, overruns) + tx_drops
-    return Device(rx_bytes, rx_packets, tx_bytes, tx_packets, errors, drops, rx_multicast=row[7])
+    return Device(rx_bytes, rx_packets, tx_bytes, tx_packets, errors, drops, rx_drops, row[7])
 
 
 def _core(row: list[int]) -> Core:
