@@ -11,6 +11,7 @@ from labctl.spec.topology import Topology
 from labctl.store.trial_folder import Manifest
 
 _SAMPLER_SLACK_S = 30
+_MOST_MARGIN_S = 0.25
 
 
 class Endpoint:
@@ -116,11 +117,13 @@ class Endpoint:
         tool, seconds = GENERATORS[flow.tool], self.setup.duration_s - flow.start_s
         source, target = (self._address(flow, host) for host in (self.name, flow.receiver))
         opens_s = self.trial.opens_s[flow.index]
-        deadline = self.setup.duration_s - opens_s + tool.LINGER_S
+        # The last sample is no later than a program is slow to start.
+        margin_s = min(self.topology.launch_s or _MOST_MARGIN_S, _MOST_MARGIN_S)
+        deadline = self.setup.duration_s - opens_s + margin_s + tool.LINGER_S
         launch = command("start_at", round(opens_s * 1e9), client_file(flow), deadline)
         return [
             command("epoch", round(flow.start_s * 1e9)),
-            f"{launch} {self.pinned}{tool.client(flow, source, target, seconds)} &",
+            f"{launch} {self.pinned}{tool.client(flow, source, target, seconds, margin_s)} &",
         ]
 
     def collect(self) -> list[str]:

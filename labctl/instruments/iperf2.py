@@ -8,8 +8,7 @@ from labctl.plan.trial import Transfer
 PROGRAM = "iperf"
 OWN_PROGRAMS: tuple[Path, ...] = ()
 SETUP_BYTES = 0  # its header differs by version
-_MARGIN_S = 0.25
-LINGER_S = _MARGIN_S + 0.5  # it drains its send buffer before it reports
+LINGER_S = 0.5  # it drains its send buffer before it reports
 # Version 2.1 keeps -t in 32-bit microseconds, so a longer time can wrap to a short one. This one
 # wraps to a negative time, which is ignored with a warning; the script's deadline then ends it.
 _LONGEST_S, _NEVER_S = 2000, 200_000
@@ -26,11 +25,11 @@ def server(flow: Transfer, address: str, rtt_s: float, end_s: float) -> list[str
     return [*listen, "-p", flow.port, *window, *_COMMON, "-C", "-t", _NEVER_S]
 
 
-def client(flow: Transfer, source: str, address: str, seconds: float) -> str:
+def client(flow: Transfer, source: str, address: str, seconds: float, margin_s: float) -> str:
     sending = command(
         *(PROGRAM, *_family(address), "-c", address, "-B", source),
         *("-p", flow.port, "-P", flow.streams),
-        *("-t", f"{seconds + _MARGIN_S:.2f}" if seconds < _LONGEST_S else _NEVER_S),
+        *("-t", f"{seconds + margin_s:.2f}" if seconds < _LONGEST_S else _NEVER_S),
         *option("-w", flow.grantable_window_bytes),
         *option("-Z", flow.kernel_algorithm),
         *_COMMON,

@@ -14,7 +14,7 @@ _HOLD = Path(__file__).with_name("hold.py")
 OWN_PROGRAMS: tuple[Path, ...] = (_HOLD,)
 SETUP_BYTES = 37  # its cookie
 # It is stopped rather than left to end, since it then spins until the queue has drained.
-LINGER_S = 0.5
+LINGER_S = 0.25
 # The server goes first: one that hears of its client's end reports a wrong time, and so rate.
 _SERVERS_LINGER_S = 0.25
 _SPARE_S = 5
@@ -30,9 +30,9 @@ def server(flow: Transfer, address: str, rtt_s: float, end_s: float) -> list[str
     return [*_held(flow, release_s, end_s + _SERVERS_LINGER_S), *listen, "-p", flow.port, *_COMMON]
 
 
-def client(flow: Transfer, source: str, address: str, seconds: float) -> str:
+def client(flow: Transfer, source: str, address: str, seconds: float, margin_s: float) -> str:
     return command(
-        *_held(flow, flow.start_s, flow.start_s + seconds + LINGER_S),
+        *_held(flow, flow.start_s, flow.start_s + seconds + margin_s + LINGER_S),
         *(PROGRAM, "-c", address, "-B", source, "-p", flow.port, "-P", flow.streams),
         *("-t", math.ceil(seconds) + _SPARE_S),
         *option("-w", flow.grantable_window_bytes),

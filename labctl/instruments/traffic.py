@@ -13,7 +13,7 @@ class Generator(Protocol):
     OWN_PROGRAMS: tuple[Path, ...]
     """Those of labctl's that its commands need on the hosts."""
     LINGER_S: float
-    """How long after the trial's end its client is stopped."""
+    """How long after its margin its client is stopped."""
     SETUP_BYTES: int
     """What each stream is known to carry before its data."""
 
@@ -21,10 +21,12 @@ class Generator(Protocol):
         self, flow: Transfer, address: str, rtt_s: float, end_s: float
     ) -> list[str | int | float]: ...
 
-    def client(self, flow: Transfer, source: str, address: str, seconds: float) -> str:
+    def client(
+        self, flow: Transfer, source: str, address: str, seconds: float, margin_s: float
+    ) -> str:
         """Shell that opens the streams, and sends from the flow's start, which is in $moment.
 
-        It must send for longer than `seconds`: a closed socket has no counters.
+        It must send for `margin_s` longer than `seconds`: a closed socket has no counters.
         """
 
     def stop(self, flow: Transfer, name: str) -> str:

@@ -50,7 +50,7 @@ class SshTestbed:
                 failures.append(str(error))
                 trial.leave_out(error.hosts)
         if "arm" in trial.wall_s:
-            self._launch_s = max(_LEAST_LAUNCH_S, 1.5 * trial.response_s)
+            self._launch_s = round(max(_LEAST_LAUNCH_S, 1.5 * trial.response_s), 3)
         failure = failures[0].replace("\n", "; ") if failures else None
         return Outcome(failure=failure, clocks=trial.clocks, phase_wall_s=trial.wall_s)
 
@@ -109,9 +109,9 @@ class _Trial:
         if not self.set_up():
             return
         self.clocks = self._timed("clocks", measure_clock)
-        lead_s = 2 * self.response_s + self.wall_s["clocks"]
+        lead_s = self.response_s
         if not self._manifest.trial.lead_s:  # then nothing else allows for starting the programs
-            lead_s += _LEAST_LAUNCH_S + self.response_s
+            lead_s = _LEAST_LAUNCH_S + 3 * self.response_s + self.wall_s["clocks"]
         self._phase("go", start_ns=time.time_ns() + round(lead_s * 1e9))
 
     @property
