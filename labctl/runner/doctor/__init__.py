@@ -9,4 +9,6 @@ from labctl.spec.inventory import Inventory
 
 
 def examine(inventory: Inventory, plan: Plan | None) -> Iterator[Finding]:
-    return (virtual if inventory.testbed == "virtual" else real).examine(inventory, plan)
+    if inventory.testbed == "virtual":
+        return virtual.examine(inventory, plan)
+    return real.examine(inventory, plan)

@@ -76,6 +76,6 @@ def _demands(cell: PlannedCell) -> Iterator[Hashable]:
 
 def _without_algorithms(trial: Trial) -> Trial:
     """They are examined apart, since they may need a build or a reboot first."""
-    nothing = {"algorithm": None, "kernel_algorithm": None, "sysctls": {}}
+    nothing: dict[str, object] = {"algorithm": None, "kernel_algorithm": None, "sysctls": {}}
     flows = [flow.model_copy(update=nothing) for flow in trial.setup.flows]
     return trial.model_copy(update={"setup": trial.setup.model_copy(update={"flows": flows})})
