@@ -36,9 +36,9 @@ def on(rig):
     """Runs a shell command on a guest, by another way than the one under test."""
 
     def run(host, command):
-        settings = rig.hosts[host].ansible
-        ssh = ["ssh", "-F", "none", "-o", "BatchMode=yes", *settings["common_args"].split()]
-        ssh += ["-i", settings["private_key_file"], "-p", settings["port"], "lab@127.0.0.1"]
+        login = rig.hosts[host].login
+        ssh = ["ssh", "-F", "none", "-o", "BatchMode=yes", *login.ssh_common_args.split()]
+        ssh += ["-i", login.private_key_file, "-p", login.port, "lab@127.0.0.1"]
         return subprocess.check_output([*ssh, "sudo bash -e"], input=command, text=True).strip()
 
     return run

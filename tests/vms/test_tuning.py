@@ -52,7 +52,7 @@ def run(cli, rig, on):
 
 
 def test_a_provisioned_address_outlasts_a_flap_under_networkd(provision, on):
-    provision(limit="client1,server")
+    provision(limit="client1,client2,server")
     assert "unmanaged" in on("client1", "networkctl list test0")
     assert "configured" in on("client1", "networkctl list mgmt0")
     assert "198.18.0.1/24" in on("client1", f"{FLAP}; ip address show test0")
@@ -83,20 +83,18 @@ def test_a_link_slower_than_stated_spoils_the_trial(run):
 
 def test_interrupts_arrive_where_they_are_sent(run, on):
     def counts():
-        lines = on("client1", "grep test0-rx /proc/interrupts")
+        lines = on("client2", "grep test0-rx /proc/interrupts")
         return list(map(int, re.findall(r" (\d+)(?= )", lines)))
 
-    if on("client1", "nproc") == "1":
-        pytest.skip("client1 has one CPU")
     affinities = "cat /proc/irq/*/smp_affinity_list"
     effective = "cat /proc/irq/*/test0-rx-0/../effective_affinity_list"
-    was, other = on("client1", affinities), 1 - int(on("client1", effective))
+    was, other = on("client2", affinities), 1 - int(on("client2", effective))
     before = counts()
-    run(f"tuning={{irq_cpus: {other}}}", "duration=5s")
+    run(f"tuning={{irq_cpus: {other}}}", "duration=5s", "flows.0.from=client2")
     taken = [after - before for after, before in zip(counts(), before, strict=True)]
     print(taken)
     assert taken[other] > 10 * max(taken[1 - other], 10)
-    assert on("client1", affinities) == was
+    assert on("client2", affinities) == was
 
 
 def test_a_provisioned_profile_is_kept_and_gives_way_to_a_trials_own(provision, run, on):
