@@ -12,6 +12,7 @@ from support import ROOT, SMALL, plan_of, write
 from labctl.bundle import hardware
 from labctl.bundle.compile import whole_library
 from labctl.errors import InputError
+from labctl.instruments.nics import read_nics
 from labctl.spec.tuning import Tuning
 from labctl.testbed.ssh.tuning import tuning_findings
 
@@ -106,6 +107,47 @@ def test_a_size_that_the_driver_rounds_fails_the_trial_and_is_undone(server):
     done = trial("{rings: {rx: 1000}}")
     assert (done.returncode, "rx reads back as '1024', not '1000'" in done.stderr) == (1, True)
     assert (on_host(". ./lib.sh; run_journal").returncode, state()) == (0, before)
+
+
+# Prints the largest bundle among the first 500 of a transfer.
+FLOOD = """\
+import os, socket, threading
+tap = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(0x86DD))
+listener = socket.create_server(("::1", 0), family=socket.AF_INET6)
+sender = socket.create_connection(listener.getsockname()[:2])
+sender.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"reno")
+receiver = listener.accept()[0]
+def repeat(action, argument):
+    while True:
+        action(argument)
+for job in ((sender.sendall, bytes(2**22)), (receiver.recv, 2**22)):
+    threading.Thread(target=repeat, args=job).start()
+print(max(tap.recv_into(bytearray(1), 1, socket.MSG_TRUNC) for _ in range(500)), flush=True)
+os._exit(0)
+"""
+
+
+@pytest.mark.parametrize(("size", "least"), [(65536, 1500), (185000, 65536)])
+def test_big_tcp_sends_bundles_beyond_64_kib(size, least):
+    (line,) = hardware.of_link(tuning(f"{{gso_max_size: {size}}}"), "lo", ipv6=True).values()
+    write(FLOOD, "flood.py")
+    write(whole_library(), "lib.sh")
+    sends = f"ip link set lo mtu 1500 up; {line}; {sys.executable} flood.py"
+    done = on_host(f"mkdir raw; . ./lib.sh; {sends}")
+    if Path("raw/skipped").exists():
+        pytest.skip("this machine is too old for BIG TCP")
+    assert least < int(done.stdout) <= size, done.stderr
+
+
+def test_a_bond_stands_for_its_ports(server):
+    for port, speed in (("port0", 10000), ("port1", 25000)):
+        write(f"{speed}\n", f"sys/class/net/{port}/speed")
+        Path(f"sys/class/net/{port}/device").mkdir()
+        Path(f"sys/class/net/bond0/lower_{port}").mkdir(parents=True)
+    write("", "raw/links")
+    write(whole_library(), "lib.sh")
+    on_host(". ./lib.sh; record_nics before bond0; record_nics after bond0")
+    assert read_nics(Path("raw"), ["bond0"])["bond0"].speed_bps == 35 * 10**9
 
 
 def test_an_interrupt_that_has_gone_does_not_hold_up_the_restore(server):
