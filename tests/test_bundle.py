@@ -3,6 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from coreutils import coreutils  # noqa: F401
 from support import ROOT, plan_of
 
 from labctl.bundle.compile import LIBRARY, write_bundle
@@ -74,6 +75,15 @@ def test_stop_spares_a_process_that_only_has_the_same_number(tmp_path):
         assert library("stop old").returncode == 0
         assert stranger.poll() is None
         stranger.kill()
+
+
+@pytest.mark.parametrize(("trap", "said"), [("sleep 0.3; echo bye; exit", "bye\n"), ("", "")])
+def test_stop_hears_a_program_out_and_leaves_none(tmp_path, coreutils, trap, said):  # noqa: F811
+    loop = "echo $$ >own.pid; while :; do sleep 0.05; done"
+    (tmp_path / "slow").write_text(f"trap \"trap '' TERM; {trap}\" TERM; {loop}")
+    steps = "start it 60 stdbuf -o1M bash slow; await it test -s own.pid; stop it; cat raw/it"
+    done = library(f"{steps}; pause 0.1; ! running own")
+    assert (done.returncode, done.stdout) == (0, said)
 
 
 def test_a_lasting_change_stays_until_a_trial_wants_another(tmp_path):

@@ -247,6 +247,7 @@ pause() {
 # Usage: stop NAME [LINES]; with LINES, it is killed as soon as it has printed that many.
 stop() {
   local lines
+  [ -s "$1.pid" ] || return 0
   ! running "$1" || kill "$pid" 2>/dev/null || true
   while running "$1"; do
     if [ $# = 2 ] && mapfile -t lines <"raw/$1" && [ ${#lines[@]} -ge "$2" ]; then
@@ -254,6 +255,32 @@ stop() {
     fi
     pause 0.02
   done
+  end_group "$pid"
+}
+
+# GNU's timeout passes a signal on and waits. That of uutils may die of it, and leave its program.
+end_group() {
+  local tries
+  group_lives "$1" || return 0
+  kill -- "-$1" 2>/dev/null || true
+  for ((tries = 0; tries < 100; tries++)); do
+    pause 0.02
+    group_lives "$1" || return 0
+  done
+  kill -KILL -- "-$1" 2>/dev/null || true
+}
+
+# A signal reaches zombies too, but they have no folder.
+group_lives() {
+  local process stat group
+  kill -0 -- "-$1" 2>/dev/null || return 1
+  for process in /proc/[0-9]*; do
+    [ "$process/cwd" -ef . ] || continue
+    read -r stat 2>/dev/null <"$process/stat" || continue
+    read -r _ _ group _ <<<"${stat##*) }"
+    [ "$group" != "$1" ] || return 0
+  done
+  return 1
 }
 
 # Usage: await NAME TEST...; returns once the test passes.
