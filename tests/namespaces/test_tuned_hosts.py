@@ -12,14 +12,16 @@ pytestmark = pytest.mark.namespaces
 
 @pytest.fixture
 def bundling(rig):
-    """A sender with TSO, as real ones are."""
+    """Hosts with TSO, as real ones are."""
     show = "ip -d link show test0"
     segments = re.search(r"gso_max_segs (\d+)", rig.on("client1", show))[1]
-    rig.on("client1", "ip link set test0 gso_max_segs 65535")
+    for host in ("client1", "server"):
+        rig.on(host, "ip link set test0 gso_max_segs 65535")
     before = re.findall(r"g[sr]o_\w+ \d+", rig.on("client1", show))
     yield
     after = re.findall(r"g[sr]o_\w+ \d+", rig.on("client1", show))
-    rig.on("client1", f"ip link set test0 gso_max_segs {segments}")
+    for host in ("client1", "server"):
+        rig.on(host, f"ip link set test0 gso_max_segs {segments}")
     assert after == before
 
 

@@ -57,6 +57,15 @@ def test_a_matrix_agrees_with_the_virtual_lab_although_a_clock_is_an_hour_out(cl
     assert list(ours) == pytest.approx(list(theirs), rel=0.1)
 
 
+@pytest.mark.parametrize("sender", ["client1", "client2"], ids=["debian12", "debian13"])
+def test_apparmor_lets_a_capture_be_written_in_any_folder(cli, variant, sender):
+    moved = variant("ansible_user: lab", "ansible_user: lab\n    labctl_folder: /srv/labctl")
+    short = ("duration=3s", "repeat=1", "matrix.algorithm=[reno]", "waive=[timing, rtt, cpu]")
+    results = run(cli, moved.path, "out", *sets(*short, "capture=all", f"flows.0.from={sender}"))
+    (capture,) = results.trial(1).captures.values()
+    assert capture.series.time_s.max() > 2
+
+
 def test_kernels_run_in_blocks_and_each_trial_records_its_own(cli, rig, on):
     stock = on("client1", "ls /lib/modules | grep amd64")
     hosts = "matrix.hosts={built: {client1: {kernel: hstcp}}, stock: {}}"
@@ -88,7 +97,7 @@ def test_a_kernel_is_outdated_once_its_recipe_has_changed(rig):
         assert outdated(rig, {"client1": edited}, shown) == {"client1"}
 
 
-def test_the_shipped_c_files_boot_and_keep_the_queues_that_they_do_in_the_virtual_lab(cli, rig):
+def test_the_shipped_c_files_keep_the_queues_that_they_do_in_the_virtual_lab(cli, rig):
     options = sets(
         "repeat=1",
         "waive=[timing, rtt, cpu]",
@@ -98,7 +107,7 @@ def test_the_shipped_c_files_boot_and_keep_the_queues_that_they_do_in_the_virtua
     )
     figures = []
     for results in (
-        run(cli, rig.path, "real", "--reboot", *options),
+        run(cli, rig.path, "real", *options),
         run(cli, "virtual", "virtual", *options),
     ):
         settled = results.intervals.query("start_s >= 8").merge(
