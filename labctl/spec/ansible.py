@@ -15,6 +15,7 @@ from labctl import locations
 from labctl.errors import LabctlError
 
 YAML_SUFFIXES = (".yaml", ".yml", ".json")
+_SHORT_FOLDER = "/tmp"  # a socket's path holds about 100 bytes, which $TMPDIR may use up
 _RESULT = r"^(?:{}): \[(?P<host>[^] ]+)[^]]*\].*? => (?=\{{)"
 _TASK = re.compile(r"^TASK \[(?:\S+ : )?(.*)\] \*", re.M)
 _SSH_FAREWELL = re.compile(r"^(?:Shared c|C)onnection to \S+ closed\.\s*", re.M)
@@ -102,7 +103,10 @@ def try_playbook(
     options: Sequence[str] = (),
 ) -> Transcript:
     """As `run_playbook`, but `watch` sees the output so far, and the caller judges the end."""
-    with tempfile.TemporaryDirectory(prefix="labctl-") as scratch:
+    with (
+        tempfile.TemporaryDirectory(prefix="labctl-") as scratch,
+        tempfile.TemporaryDirectory(prefix="labctl-", dir=_SHORT_FOLDER) as sockets,
+    ):
         variables_file, log = Path(scratch, "variables.json"), Path(scratch, "log")
         variables_file.write_text(json.dumps({k: _untemplated(v) for k, v in variables.items()}))
         command = [
@@ -122,6 +126,8 @@ def try_playbook(
             "ANSIBLE_DISPLAY_OK_HOSTS": "1",
             "ANSIBLE_VERBOSITY": "0",
             "ANSIBLE_PIPELINING": "1",
+            # Ansible shares a connection by address, which a host behind another gateway may have.
+            "ANSIBLE_SSH_CONTROL_PATH_DIR": sockets,
         }
         if inventory.suffix.lower() in YAML_SUFFIXES and not inventory.suffix.islower():
             environment["ANSIBLE_INVENTORY_PLUGIN_EXTS"] = inventory.suffix

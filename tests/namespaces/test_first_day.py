@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from support import sets
+from support import sets, write
 
 import labctl
 from labctl.cli.main import main
+from labctl.spec.ansible import try_playbook
 
 pytestmark = pytest.mark.namespaces
 
@@ -43,7 +44,8 @@ def follow_advice(rig, found):
             rig.on("switch", "ip link set to-emulator mtu 9000")
         else:
             program, *words = cure.split()
-            assert (program, labctl_on(rig, *words).exit_code) == ("labctl", 0)
+            result = labctl_on(rig, *words)
+            assert (program, result.exit_code) == ("labctl", 0), result.output
 
 
 def resets(rig):
@@ -97,3 +99,11 @@ def test_what_was_undone_by_hand_is_cured_too(history, awkward):
     assert [fault["found"] for fault in found] == ["lacks tar", "no route"]
     follow_advice(awkward, found)
     assert faults(awkward) == []
+
+
+def test_a_play_does_not_reach_the_same_address_in_another_lab(rig, awkward):
+    task = "ansible.builtin.raw: readlink /proc/self/ns/net; false"
+    play = write(f"[{{hosts: client1, gather_facts: false, tasks: [{{{task}}}]}}]", "play.yaml")
+    for lab in (rig, awkward):
+        reached = try_playbook(play.resolve(), lab.inventory, {}, lambda _: None).failures
+        assert reached == {"client1": lab.on("client1", "readlink /proc/self/ns/net").strip()}
