@@ -35,7 +35,7 @@ TX negotiated: on
 """
 SOUND = {"speed": 10000, "length": 0, "crc": 0, "missed": 0, "pauses": 7, "heeds": "on"}
 RECEIVED = "{errors} {drops} 0 0 0 {multicast}"  # columns of /proc/net/dev
-SOUND |= {"errors": 0, "drops": 0, "multicast": 0}
+SOUND |= {"errors": 0, "drops": 0, "multicast": 0, "unsent": 0}
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def stored(tmp_path_factory):
 def judged(stored):
     copy = shutil.copytree(stored, Path("copy").resolve())
 
-    def judge(host="server", counter="link_xoff_rx.nic", setup=None, **after):
+    def judge(host="server", counter="link_xoff_rx.nic", setup=None, values=None, **after):
         trial = TrialFolder(copy / "trials/000001")
         raw = trial.raw(host)
         (raw / "nics-before").write_text(RECORD.format(**SOUND, counter=counter))
@@ -56,10 +56,13 @@ def judged(stored):
         usage = (raw / "usage-end").read_text()
         received = RECEIVED.format(**SOUND | after)
         usage = re.sub(r"(eth0: *\d+ +\d+)( +\d+){6}", rf"\1 {received}", usage)
+        unsent = (SOUND | after)["unsent"]
+        usage = re.sub(r"(eth0: *\d+(?: +\d+){10}) +\d+", rf"\1 {unsent}", usage)
         (raw / "usage-end").write_text(usage)
         manifest = json.loads((trial.path / "manifest.json").read_text())
         for key, changes in (setup or {}).items():
             manifest["trial"]["setup"][key] |= changes
+        manifest["trial"]["values"] = values or {}
         (trial.path / "manifest.json").write_text(json.dumps(manifest))
         reseal(copy)
         return analyse(trial)[0].row
@@ -84,6 +87,8 @@ def judged(stored):
         ({"errors": 1, "length": 3, "crc": 1}, "nic: eth0 on server had 1 errors"),
         ({"errors": 900, "length": 900}, "nic: eth0 on server had 900 errors"),
         ({"drops": 300, "multicast": 100}, "drops: eth0 on server dropped 300 packets"),
+        ({"drops": 300}, "drops: eth0 on server dropped 300 packets, most in receiving"),
+        ({"unsent": 300}, "drops: eth0 on server dropped 300 packets, most in sending"),
         ({"drops": 300, "multicast": 900, "missed": 300}, "drops: eth0 on server dropped 300"),
     ],
 )
@@ -91,6 +96,13 @@ def test_a_nic_is_judged(judged, record, reason):
     row = judged(**record)
     assert row["status"] == ("invalid" if reason else "ok")
     assert row["reason"].startswith(reason)
+
+
+@pytest.mark.parametrize("unsent", [0, 3])
+def test_a_longer_queue_is_called_useless_only_if_the_card_dropped_nothing(judged, unsent):
+    setup = {"tuning": {"txqueuelen": 10}}
+    row = judged("client", setup=setup, values={"length": 10}, unsent=unsent)
+    assert ("a longer txqueuelen would do the same" in row["notes"]) == (unsent == 0)
 
 
 def test_a_trunks_multicast_is_only_noted(judged):

@@ -49,9 +49,12 @@ def nic(trial: Measurement) -> Iterator[str]:
 def drops(trial: Measurement) -> Iterator[str]:
     for host, name, device in _devices(trial):
         if device.drops - _unheard_multicast(trial, host, name) > _chatter(trial, host):
+            way, queue = "receiving", "net.core.netdev_max_backlog"
+            if 2 * device.tx_drops > device.drops:
+                way, queue = "sending", "'txqueuelen'"
             yield (
-                f"{name} on {host} dropped {device.drops} packets; enlarge its 'rings', "
-                "or net.core.netdev_max_backlog, under 'tuning'"
+                f"{name} on {host} dropped {device.drops} packets, most in {way}; under 'tuning', "
+                f"enlarge its 'rings' if it has any, or {queue}"
             )
     intended = _meant_to_drop(trial)
     for host, name in trial.test_devices if trial.usage else ():

@@ -94,4 +94,7 @@ def _idle_txqueuelens(measured: Measurement) -> Iterator[str]:
         if wanted and trial.setup.small_queues and not kinds & _HEED_TXQUEUELEN:
             yield f"txqueuelen has no effect on {host}'s qdisc; add 'qdisc: pfifo'"
         elif is_swept and flow.role != "cross" and measured.sender_drops(flow) == 0:
-            yield f"{host}'s queue never overflowed, so a longer txqueuelen would do the same"
+            # A virtual card, such as a tap, has a ring of that length too.
+            device = measured.usage[host].devices.get(interface) if host in measured.usage else None
+            if not (device and device.tx_drops):
+                yield f"{host}'s queue never overflowed, so a longer txqueuelen would do the same"

@@ -21,6 +21,7 @@ class Device(NamedTuple):
     drops: int
     rx_drops: int
     rx_multicast: int
+    tx_drops: int
 
 
 class Core(NamedTuple):
@@ -76,7 +77,8 @@ def _device(row: list[int]) -> Device:
     tx_bytes, tx_packets, tx_errors, tx_drops, underruns, collisions, carrier_errors = row[8:15]
     errors = max(rx_errors, frame_errors) + max(tx_errors, underruns + collisions + carrier_errors)
     drops = max(rx_drops, overruns) + tx_drops
-    return Device(rx_bytes, rx_packets, tx_bytes, tx_packets, errors, drops, rx_drops, row[7])
+    carried = rx_bytes, rx_packets, tx_bytes, tx_packets
+    return Device(*carried, errors, drops, rx_drops, row[7], tx_drops)
 
 
 def _core(row: list[int]) -> Core:
