@@ -15,7 +15,7 @@ from support import ROOT, SMALL, eventually, rows, sets, write
 import labctl
 
 distributed = pytest.importorskip("distributed")
-LOSSY = sets("path.loss=2%", "repeat=4", "capture=first")
+LOSSY = sets("path.loss=2%", "repeat=8", "capture=first")
 
 
 class Cluster:
