@@ -1,5 +1,5 @@
 ---
-- name: Refuse what cannot be done safely, before anything is touched
+- name: Check that the work is safe, before anything is touched
   hosts: "{{ lab_hosts | default('all') }}"
   gather_facts: false
   become: true

@@ -112,7 +112,8 @@ def unmade_checks(study: Study) -> Sheet | None:
     header = ["Not checked", "Count", "Trials"]
     note = (
         "These were neither passed nor failed, and leave a trial's status as it is. These trials "
-        "did not record what the checks need: an older labctl ran them, or an emulator hid it."
+        "did not record what the checks need: an older labctl ran them, or a driver or an emulator "
+        "hid it. Without netem, capacity needs five intervals of unending TCP on a steady path."
     )
     title = "Checks that could not be made"
     return Sheet("unchecked", title, study.testbed, header, rows, note) if rows else None

@@ -91,7 +91,8 @@ def faults(needs: Needs, survey: HostSurvey) -> Iterator[str]:
         yield (
             f"its kernel lacks {', '.join(sorted(survey.lacking_modules))}; install "
             f"kernel-modules-extra-{survey.release} (RHEL) or linux-modules-extra-{survey.release} "
-            "(Ubuntu), or boot a kernel that has them"
+            "(Ubuntu), boot another kernel, or do without the 'qdisc', 'pacing' or path setting "
+            "that asks for that"
         )
     if survey.free_bytes < needs.free_bytes:
         yield (

@@ -1,5 +1,5 @@
 ---
-- name: Refuse a kernel that lacks a driver
+- name: Check that the kernel has the drivers
   ansible.builtin.script:
     cmd: hardware.sh check {{ kernel_boot_host.good | quote }} {{ kernel_package_built.release | quote }}
     executable: /bin/bash

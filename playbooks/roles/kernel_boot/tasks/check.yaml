@@ -3,7 +3,7 @@
   ansible.builtin.include_role:
     name: other_machine
 
-- name: Refuse a host that could not fall back
+- name: Check that the host could fall back
   ansible.builtin.script:
     cmd: boot.sh survey {{ kernel_boot_recipe.name | quote }}
     executable: /bin/bash

@@ -8,7 +8,7 @@
   register: other_machine_boot
   changed_when: false
 
-- name: Refuse the controller itself
+- name: Check that this is another machine than the controller
   ansible.builtin.fail:
     msg: >-
       it runs on the controller's own kernel, and labctl never reboots or retunes the controller;

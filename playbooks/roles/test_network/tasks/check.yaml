@@ -4,7 +4,7 @@
     name: other_machine
 
 # Without sudo, which would hide where the SSH session came from.
-- name: Refuse the management interface
+- name: Check that no test interface carries the management connection
   ansible.builtin.script:
     cmd: labctl-network check
     executable: /bin/bash
