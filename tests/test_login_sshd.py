@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from support import eventually, write
 
+from labctl.spec.ansible import try_playbook
 from labctl.spec.inventory import load_inventory
 from labctl.testbed.ssh.remote import HostError, Remote
 
@@ -107,11 +108,22 @@ def test_both_arrive_as_the_same_user_by_the_same_way(ports):
         "spare-password": ("olduser", "root", "127.0.0.1", ports[0]),
     }
     assert {name: labctls(host) for name, host in hosts.items()} == expected
-    command = [sys.executable, "-m", "ansible", "adhoc", "all", "-i", "hosts.json", "--become"]
+    command = [Path(sys.executable).with_name("ansible"), "all", "-i", "hosts.json", "--become"]
     command += ["-m", "raw", "-a", WHO, "--tree", "seen"]
     subprocess.run(command, env=os.environ | {"LC_ALL": "C.UTF-8"}, input=b"", check=True)
     seen = {file.name: json.loads(file.read_text()) for file in Path("seen").iterdir()}
     assert {name: who(result["stdout"]) for name, result in seen.items()} == expected
+
+
+def test_a_play_logs_in_by_password_although_labctl_is_not_on_the_path(ports, monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)
+    by_password = {"ansible_private_key_file": "other", "ansible_password": "s3cret"}
+    hosts_of(ports[0], {"password": by_password})
+    tasks = [{"raw": WHO, "register": "seen"}, {"debug": {"msg": {"who": "{{ seen.stdout }}"}}}]
+    play = write(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]), "play.yaml")
+    played = try_playbook(str(play.resolve()), Path("hosts.json"), {}, lambda _: None)
+    assert played.failures == {}
+    assert [who(answer)[0] for _, answer in played.notes("who")] == ["newuser"]
 
 
 def test_a_refusal_names_its_cause(ports, monkeypatch):

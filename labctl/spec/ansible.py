@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -116,6 +117,8 @@ def try_playbook(
         ]
         environment = os.environ | {
             "LC_ALL": "C.UTF-8",
+            # ssh gets a password by running `ansible`, which pipx and the like leave off the PATH.
+            "PATH": os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]),
             "PYTHONSAFEPATH": "1",  # a yaml.py in the user's folder is not a library
             "ANSIBLE_NOCOLOR": "1",
             # By default these only warn, and the run succeeds having done nothing.
