@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from statistics import fmean
 
-from labctl.analysis.drift import find_drift
+from labctl.results.drift import find_drift
 
 INTERVALS, BLOCKS = 48, 16
 TIMES = [(step + 0.5) / INTERVALS for step in range(INTERVALS)]

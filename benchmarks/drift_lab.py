@@ -10,11 +10,11 @@ from collections import Counter
 from statistics import fmean
 
 import labctl
-from labctl.analysis.course import Course, courses_of
-from labctl.analysis.drift import drifts_of
-from labctl.analysis.series import Series
-from labctl.analysis.sharing import groups_of
-from labctl.analysis.study import Cell, Study
+from labctl.measure.course import Course, courses_of
+from labctl.measure.series import Series
+from labctl.measure.sharing import groups_of
+from labctl.results.drift import drifts_of
+from labctl.results.study import Cell, Study
 
 PARTS, SETTLED = ((5, 40), (40, 80), (80, 120), (120, 160)), (80, 160)
 

@@ -15,19 +15,19 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from labctl.analysis.cached import Analysis
+from labctl.display.progress import Bar, bar
 from labctl.plan.plan import Plan, make_plan
 from labctl.plan.trial import Trial
+from labctl.results.cached import Analysis
 from labctl.runner import folders
 from labctl.runner.loop import Run
-from labctl.runner.progress import Bar, bar
 from labctl.runner.schedule import Schedule
-from labctl.runner.virtual import VirtualSite
 from labctl.spec.experiment import load_experiment
 from labctl.spec.inventory import load_inventory
 from labctl.store.cache import CacheEntry
 from labctl.store.run_folder import RunFolder
 from labctl.store.trial_folder import TrialFolder
+from labctl.testbed.virtual.site import VirtualSite
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "tests"))

@@ -17,8 +17,8 @@ from pathlib import Path
 from statistics import median
 
 import labctl
-from labctl.analysis.cached import Analysis
 from labctl.provision.lab_kernel import KernelRequest
+from labctl.results.cached import Analysis
 from labctl.store.trial_folder import TrialFolder
 
 EXPERIMENT = """\

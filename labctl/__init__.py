@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from labctl.errors import InputError, LabctlError
 
 if TYPE_CHECKING:
-    from labctl.report.capture import Capture, analyze
+    from labctl.capture.api import Capture, analyze
     from labctl.report.results import Results, load
 
 __all__ = ["Capture", "InputError", "LabctlError", "Results", "__version__", "analyze", "load"]
@@ -19,7 +19,7 @@ def __getattr__(name: str) -> object:
 
         return getattr(results, name)
     if name in ("Capture", "analyze"):
-        from labctl.report import capture
+        from labctl.capture import api
 
-        return getattr(capture, name)
+        return getattr(api, name)
     raise AttributeError(f"module 'labctl' has no attribute {name!r}")

@@ -15,3 +15,7 @@ class InputError(LabctlError):
 
 class TrialError(ValueError):
     """A trial gave no figures. The message is its `reason`."""
+
+
+class CancelledError(Exception):
+    """The trial was cut short on request, and is not to be kept."""

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from labctl.bundle import hardware
 from labctl.bundle.phases import phase_commands
-from labctl.instruments import builtin, ping, sockets
-from labctl.instruments.traffic import GENERATORS
+from labctl.instruments import ping, sockets
 from labctl.plan.opening import opening_times
 from labctl.plan.trial import METHOD, Trial
 from labctl.spec.topology import Topology
 from labctl.store.trial_folder import PHASES, Manifest, TrialFolder
+from labctl.traffic import builtin
+from labctl.traffic.tools import GENERATORS
 
 LIBRARY = Path(__file__).with_name("lib.sh")
 _PHASE_TIMEOUT_S = 60

@@ -2,13 +2,14 @@
 
 from labctl.bundle import hardware
 from labctl.emulators import sender_queue
-from labctl.emulators.shell import command, set_offloads
-from labctl.instruments import builtin, ping, sockets, tcpdump
 from labctl.instruments import host as facts
-from labctl.instruments.traffic import GENERATORS, client_file, program_of, server_file
+from labctl.instruments import ping, sockets, tcpdump
 from labctl.plan.trial import Setup, Transfer
+from labctl.shell import command, set_offloads
 from labctl.spec.topology import Topology
 from labctl.store.trial_folder import Manifest
+from labctl.traffic import builtin
+from labctl.traffic.tools import GENERATORS, client_file, program_of, server_file
 
 _SAMPLER_SLACK_S = 30
 _MOST_MARGIN_S = 0.25

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from labctl import locations
-from labctl.emulators.shell import command
+from labctl.shell import command
 from labctl.spec.tuning import Tuning
 
 LIBRARIES = (

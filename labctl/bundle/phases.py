@@ -4,8 +4,8 @@ import hashlib
 
 from labctl.bundle.endpoint import Endpoint
 from labctl.emulators import command as by_command
-from labctl.emulators import netem
-from labctl.instruments import bottleneck, events, usage
+from labctl.emulators import events, netem
+from labctl.instruments import bottleneck, usage
 from labctl.instruments import host as facts
 from labctl.plan.estimate import traffic_s
 from labctl.spec.topology import Command, Netem

@@ -66,9 +66,9 @@ def command(
     CAPTURE is pcap or pcapng, plain or compressed with gzip, bzip2 or xz; anything that editcap
     reads; or - for standard input. Several rotated files are read as one.
     """
-    from labctl.analysis.capture import data, reader
-    from labctl.report import capture_text
-    from labctl.report.capture import known_of, time_range
+    from labctl.capture import data, reader
+    from labctl.capture import text as capture_text
+    from labctl.capture.api import known_of, time_range
     from labctl.spec import units
 
     range_s = time_range(_read("--from", start, units.duration), _read("--to", end, units.duration))
@@ -76,7 +76,8 @@ def command(
     if range_s and not (plot or series):
         raise InputError("--from and --to choose what --plot and --series hold; add one of those")
     if plot:
-        from labctl.report import capture_plots, style
+        from labctl.capture import plots as capture_plots
+        from labctl.display import style
 
         _require_target(plot, style.FORMATS, paths)
     if series:

@@ -11,7 +11,7 @@ from labctl.cli.output import say
 from labctl.errors import InputError, LabctlError
 
 if TYPE_CHECKING:
-    from labctl.analysis.comparison.outcome import Comparison, Direction
+    from labctl.compare.outcome import Comparison, Direction
 
 
 @click.command("compare")
@@ -55,9 +55,10 @@ def command(
     The reference is OTHER_DIR, which may also be a file of published figures or its name.
     Without it, it is the figures that the run's experiment names.
     """
-    from labctl.report import comparison as shown
-    from labctl.report import comparison_figure, style
-    from labctl.report.plain import for_json
+    from labctl.compare import figure as comparison_figure
+    from labctl.compare import text as shown
+    from labctl.display import style
+    from labctl.display.plain import for_json
 
     if direction and threshold is None:
         raise InputError("--direction needs a --threshold, as in --threshold 5%")
@@ -99,11 +100,11 @@ def _share(text: str) -> float:
 def _compare(
     folder: Path, other: str | None, assignments: tuple[str, ...], names: tuple[str, ...]
 ) -> "Comparison":
-    from labctl.analysis.comparison import against_published, against_run
-    from labctl.analysis.comparison.meaning import Only
-    from labctl.analysis.comparison.metrics import Metric
-    from labctl.analysis.comparison.published import find_published
-    from labctl.analysis.results import load
+    from labctl.compare import against_published, against_run
+    from labctl.compare.meaning import Only
+    from labctl.compare.metrics import Metric
+    from labctl.compare.published import find_published
+    from labctl.results.runs import load
 
     only, metrics = Only.parse(assignments), [Metric.parse(name) for name in dict.fromkeys(names)]
     if other == "":  # as from a script's unset variable

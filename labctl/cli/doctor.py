@@ -23,10 +23,10 @@ def command(
     everything is put back.
     """
     from labctl.plan.plan import make_plan
-    from labctl.runner.doctor import examine
-    from labctl.runner.site import site_for
     from labctl.spec.experiment import load_experiment
     from labctl.spec.inventory import load_inventory
+    from labctl.testbed.doctor import examine
+    from labctl.testbed.site import site_for
 
     if overrides and not experiment:
         raise InputError("--set changes an experiment; name one, as in: labctl doctor table14.yaml")

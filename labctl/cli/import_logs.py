@@ -9,7 +9,7 @@ import click
 from labctl.cli.output import say, warn
 
 if TYPE_CHECKING:
-    from labctl.analysis.iperf_logs.recording import Side
+    from labctl.importing.logs.recording import Side
 
 
 @click.command("import")
@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 )
 def command(paths: tuple[Path, ...], as_json: bool, out: Path | None, side: "Side | None") -> None:
     """Read the logs of iperf 1.7, 2 and 3: text, CSV, JSON or JSON stream."""
-    from labctl.report import logged_tests
-    from labctl.runner.importing import read_logs, store
+    from labctl.importing import text as logged_tests
+    from labctl.importing.folder import read_logs, store
 
     logs = read_logs(paths, side)
     run = store(logs, out, side) if out else None

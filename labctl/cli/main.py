@@ -34,7 +34,7 @@ class _Commands(click.Group):
 
 def _full_folder(error: OSError) -> str | None:
     """A scratch file that finds no room does not say where it was."""
-    from labctl.runner.disk import full_folders
+    from labctl.store.disk import full_folders
 
     return " or ".join(map(str, full_folders())) if error.errno == errno.ENOSPC else None
 

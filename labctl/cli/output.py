@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from labctl.runner.streams import discard
+from labctl.display.streams import discard
 
 if TYPE_CHECKING:
-    from labctl.analysis.tables import TrialResult
+    from labctl.measure.tables import TrialResult
     from labctl.store.run_folder import RunRecord
 
 LOST_OUTPUT = "labctl.lost_output"
@@ -41,7 +41,7 @@ def warn(text: str) -> None:
 def print_summary(record: "RunRecord", results: Sequence["TrialResult"]) -> None:
     from rich.console import Console
 
-    from labctl.report import summary
+    from labctl.report.tables import summary
 
     say("\n".join(["", *summary.heading(record, results), ""]))
     if results:

@@ -63,10 +63,10 @@ def _real_hosts(
 ) -> None:
     from contextlib import nullcontext
 
+    from labctl.display.progress import bar
     from labctl.provision.hosts import provision_hosts, select_hosts
-    from labctl.runner.progress import bar
-    from labctl.testbed.ssh.fleet import fleet, log_in
-    from labctl.testbed.ssh.lease import Lease
+    from labctl.remote.fleet import fleet, log_in
+    from labctl.remote.lease import Lease
 
     hosts = select_hosts(inventory, limit)
     with fleet(inventory, hosts) as remotes, bar(say) as shown:
@@ -76,9 +76,9 @@ def _real_hosts(
 
 
 def _virtual_lab(inventory: "Inventory", recipe: "Recipe", dry_run: bool) -> None:
+    from labctl.display.progress import bar
     from labctl.provision.lab_kernel import KernelRequest
-    from labctl.runner.progress import bar
-    from labctl.runner.virtual import open_lab
+    from labctl.testbed.virtual.site import open_lab
 
     request = KernelRequest.of([recipe], inventory.kernel_source)
     cached = request.cached()

@@ -13,10 +13,10 @@ from labctl.errors import InputError, LabctlError
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def command(folder: Path) -> None:
     """Rebuild a run's tables, report.html and exports, and print its summary."""
-    from labctl.analysis.capture.stored import keep_derived
-    from labctl.analysis.results import Run
-    from labctl.analysis.tables import DerivedTables
+    from labctl.capture.stored import keep_derived
+    from labctl.measure.tables import DerivedTables
     from labctl.report.review import PAGE, drift_warnings, write_review_of
+    from labctl.results.runs import Run
     from labctl.store.run_folder import RunFolder
 
     stored = RunFolder.open(folder)

@@ -10,7 +10,7 @@ from labctl.cli.output import say
 from labctl.errors import LabctlError
 
 if TYPE_CHECKING:
-    from labctl.testbed.ssh.remote import Remote
+    from labctl.remote.host import Remote
 
 
 @click.command("restore")
@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 @click.option("--force", is_flag=True, help="Also end a run that still holds the hosts.")
 def command(inventory_name: str | None, force: bool) -> None:
     """Put back what an interrupted run changed, and free the hosts."""
+    from labctl.remote.fleet import fleet, lab_hosts
+    from labctl.remote.host import on_each
+    from labctl.remote.lease import NOTICED_WITHIN_S, Lease
     from labctl.spec.inventory import load_inventory
-    from labctl.testbed.ssh.fleet import fleet, lab_hosts
-    from labctl.testbed.ssh.lease import NOTICED_WITHIN_S, Lease
-    from labctl.testbed.ssh.remote import on_each
 
     inventory = load_inventory(inventory_name)
     say(inventory.describe())

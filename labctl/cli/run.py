@@ -78,16 +78,16 @@ def command(
 
     EXPERIMENT is a path, a file in ./experiments, or one that ships (see `labctl list`).
     """
+    from labctl.display.progress import bar
     from labctl.plan.plan import make_plan
     from labctl.runner import folders, forecast
     from labctl.runner.executor import executor_for, require_usable
     from labctl.runner.identity import require_same
     from labctl.runner.loop import Run
-    from labctl.runner.progress import bar
     from labctl.runner.schedule import Schedule
-    from labctl.runner.site import site_for
     from labctl.spec.experiment import load_experiment
     from labctl.spec.inventory import load_inventory
+    from labctl.testbed.site import site_for
 
     inventory = load_inventory(inventory_name)
     say(inventory.describe())
@@ -159,8 +159,8 @@ def _conclude(run: "Run", stopped: str | None) -> None:
             f"To go on, repeat the command with: --resume --out {shlex.quote(str(run.folder.path))}"
         )
     if run.folder:
-        from labctl.analysis.results import Run as StoredRun
         from labctl.report.review import PAGE, drift_warnings, write_review_of
+        from labctl.results.runs import Run as StoredRun
 
         stored = StoredRun.read(run.folder, keep=True)
         for line in drift_warnings(stored):

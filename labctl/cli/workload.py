@@ -52,15 +52,15 @@ def command(
 
     LOG is a CSV file with the columns time, bytes and duration, or start, end and bytes.
     """
-    from labctl.analysis.comparison.meaning import Only
-    from labctl.analysis.results import load
-    from labctl.analysis.workload.log import Dialect, read_log
-    from labctl.analysis.workload.savings import savings
-    from labctl.analysis.workload.sweep import read_sweep
-    from labctl.analysis.workload.usage import Usage
-    from labctl.report import workload
-    from labctl.report.plain import for_json
+    from labctl.compare.meaning import Only
+    from labctl.display.plain import for_json
+    from labctl.results.runs import load
     from labctl.store.run_folder import require_unused
+    from labctl.workload import text as workload
+    from labctl.workload.log import Dialect, read_log
+    from labctl.workload.savings import savings
+    from labctl.workload.sweep import read_sweep
+    from labctl.workload.usage import Usage
 
     if sweep is None and (baseline or only):
         raise InputError("--baseline and --only choose within a sweep; add --sweep DIR")
@@ -84,7 +84,7 @@ def command(
     else:
         say("\n".join(workload.as_text(usage, saved)))
     if out:
-        from labctl.report.workload_files import write_files
+        from labctl.workload.files import write_files
 
         out.mkdir(parents=True, exist_ok=True)
         write_files(out, usage, saved)

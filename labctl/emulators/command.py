@@ -1,6 +1,6 @@
 """Any device that a command can drive. The commands get the settings as shell variables."""
 
-from labctl.emulators import shell
+from labctl import shell
 from labctl.plan.trial import Link
 from labctl.spec.topology import Command
 

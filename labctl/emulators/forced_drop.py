@@ -7,8 +7,8 @@ packets, and the policer is removed long before it has room for another.
 import re
 
 from labctl.emulators.netem import ethertype
-from labctl.emulators.shell import command
 from labctl.plan.trial import FIRST_PORT, Event, Link
+from labctl.shell import command
 from labctl.spec.topology import Netem
 
 _REFILL_S = 200  # tc cannot express much longer

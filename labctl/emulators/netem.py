@@ -12,8 +12,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from labctl.emulators.shell import command, set_offloads
 from labctl.plan.trial import ETHERNET_FRAMING, METHOD, Event, Link
+from labctl.shell import command, set_offloads
 from labctl.spec.topology import Netem
 
 _ETHERNET_HEADER = 14

@@ -1,8 +1,8 @@
 """A sender's own queue, where it is slowed to `access` or is to lack TCP Small Queues."""
 
 from labctl.emulators.netem import UNSEEN_FRAMING
-from labctl.emulators.shell import command
 from labctl.plan.trial import ETHERNET_FRAMING, Setup
+from labctl.shell import command
 from labctl.spec.topology import Netem, Topology
 
 _DEFAULT_ACCESS_FACTOR = 10

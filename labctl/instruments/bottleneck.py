@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from labctl.emulators.netem import UNSEEN_FRAMING
-from labctl.emulators.shell import command
 from labctl.errors import TrialError
 from labctl.plan.trial import Setup
+from labctl.shell import command
 from labctl.spec.topology import Netem
 
 _MOST_SAMPLES = 200

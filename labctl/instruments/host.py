@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from labctl.emulators.shell import command
+from labctl.shell import command
 
 QDISCS_BEFORE = "tc -s qdisc show >raw/qdiscs-before"
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from labctl.emulators.shell import command
 from labctl.errors import TrialError
 from labctl.plan.trial import PING_BYTES, Setup
+from labctl.shell import command
 
 _ICMP_HEADER = 8
 _SENDERS_QUEUE_PACKETS, _LONGEST_DRAINING_S = 1000, 60

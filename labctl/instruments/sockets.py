@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from labctl.emulators.shell import command
 from labctl.errors import TrialError
 from labctl.instruments import sample_sockets
 from labctl.plan.trial import Setup, Transfer
+from labctl.shell import command
 
 PROGRAM = Path(sample_sockets.__file__)
 OUTPUT = "sockets.csv"

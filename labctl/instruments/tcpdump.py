@@ -4,9 +4,9 @@ import re
 import struct
 from pathlib import Path
 
-from labctl.emulators.shell import command
 from labctl.errors import TrialError
 from labctl.plan.trial import Setup
+from labctl.shell import command
 
 OUTPUT = "capture.pcap"
 _SNAP_BYTES = 96  # Ethernet, IPv4 and the longest TCP header, with its SACK blocks

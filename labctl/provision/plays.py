@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from labctl.provision.builds import kernel_cache, read_build_log
+from labctl.remote import lease
 from labctl.spec.ansible import Transcript, try_playbook
 from labctl.spec.inventory import Inventory
-from labctl.testbed.ssh import lease
 
 # A build's size is not known beforehand; the bar is half full after this many files.
 _HALF_WAY_FILES = 2000

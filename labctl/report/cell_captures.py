@@ -7,17 +7,17 @@ from statistics import median
 
 from matplotlib.figure import Figure
 
-from labctl.analysis.capture.data import CaptureData
-from labctl.analysis.capture.reader import Figures
-from labctl.analysis.capture.stored import capturing_hosts, host_capture, rule_of, trial_summaries
-from labctl.analysis.capture.trust import warnings_without_small_flows
-from labctl.analysis.study import Cell, Observation, Study
+from labctl.capture import plots as capture_plots
+from labctl.capture.data import CaptureData
+from labctl.capture.reader import Figures
+from labctl.capture.stored import capturing_hosts, host_capture, rule_of, trial_summaries
+from labctl.capture.trust import warnings_without_small_flows
+from labctl.display.sheet import Amount, Entry, Sheet
 from labctl.errors import InputError
-from labctl.report import capture_plots
 from labctl.report.charts.canvas import Chart, fitted, spread
-from labctl.report.goodput_sheets import labels
-from labctl.report.sheet import Amount, Entry, Sheet
+from labctl.report.tables.goodput_sheets import labels
 from labctl.report.wording import at
+from labctl.results.study import Cell, Observation, Study
 
 _MOST_PLOTS, _LEAST_TRAFFIC_BYTES = 6, 10_000
 _RESPONSES = {

@@ -3,26 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from labctl.analysis.comparison import against_published
-from labctl.analysis.contrasts import Contrasts
-from labctl.analysis.results import Results
-from labctl.analysis.study import Study
+from labctl.compare import against_published
+from labctl.compare import figure as comparison_figure
+from labctl.compare import text as comparison
+from labctl.display.sheet import Sheet
+from labctl.display.style import styled
 from labctl.errors import InputError
-from labctl.report import (
-    comparison,
-    comparison_figure,
-    drift,
-    flow_sheets,
-    goodput_sheets,
-    host_sheets,
-    validity,
-)
 from labctl.report.cell_captures import CellCaptures
 from labctl.report.charts.canvas import Chart
 from labctl.report.charts.selection import charts
-from labctl.report.sheet import Sheet
-from labctl.report.style import styled
+from labctl.report.findings import drift, validity
+from labctl.report.tables import flow_sheets, goodput_sheets, host_sheets
 from labctl.report.wording import count
+from labctl.results.contrasts import Contrasts
+from labctl.results.runs import Results
+from labctl.results.study import Study
 
 _OF_GOODPUT = ("goodput", "goodput-map", "gain")
 

@@ -2,7 +2,7 @@
 
 from jinja2 import Environment, PackageLoader
 
-from labctl.report.text import printable
+from labctl.display.text import printable
 
 _TEMPLATES = Environment(
     loader=PackageLoader("labctl.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from labctl.analysis.statistics import Estimate
-from labctl.analysis.study import Study
-from labctl.report.sheet import Amount
-from labctl.report.text import decimals_for
+from labctl.display.sheet import Amount
+from labctl.display.text import decimals_for
+from labctl.results.statistics import Estimate
+from labctl.results.study import Study
 
 
 @dataclass(frozen=True)

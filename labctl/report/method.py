@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from labctl.analysis.study import Study
 from labctl.plan.trial import Event, Link
-from labctl.report.flow_sheets import flow_name
+from labctl.report.tables.flow_sheets import flow_name
 from labctl.report.wording import count
+from labctl.results.study import Study
 from labctl.store.trial_folder import Manifest
 
 _MOST_VALUES = 8

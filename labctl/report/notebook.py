@@ -2,7 +2,7 @@
 
 import json
 
-from labctl.report.sheet import markdown_text
+from labctl.display.sheet import markdown_text
 
 _SETUP = """\
 import pandas as pd

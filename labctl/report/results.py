@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from labctl.analysis import results as tables
-from labctl.analysis.results import Folder
 from labctl.errors import InputError
+from labctl.results import runs as tables
+from labctl.results.runs import Folder
 
 # SciPy, matplotlib and Jinja are imported where they are used: loading needs none of them.
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from labctl.analysis.study import Study
     from labctl.report.charts.canvas import Chart
     from labctl.report.trial import Trial
+    from labctl.results.study import Study
 
 
 class Results(tables.Results):
@@ -23,8 +23,8 @@ class Results(tables.Results):
 
     def summary(self, measure: str = "goodput_bps") -> pd.DataFrame:
         """One row a cell: n, mean, deviation and 95% interval, the gain, and any drift."""
-        from labctl.analysis.summary import summarise
-        from labctl.report import drift
+        from labctl.report.findings import drift
+        from labctl.results.summary import summarise
 
         study = self._study()
         table = summarise(self, study, measure)
@@ -34,8 +34,9 @@ class Results(tables.Results):
 
     def findings(self) -> list[str]:
         """The sentences that open the report."""
-        from labctl.analysis.contrasts import Contrasts
-        from labctl.report import drift, findings, validity
+        from labctl.report.findings import drift, validity
+        from labctl.report.findings import headlines as findings
+        from labctl.results.contrasts import Contrasts
 
         study = self._study()
         found = findings.findings(study, Contrasts(study))
@@ -69,19 +70,20 @@ class Results(tables.Results):
 
     def _study(self) -> "Study":
         """Made anew each time, because the DataFrames may have been changed."""
-        from labctl.analysis.study import Study
+        from labctl.results.study import Study
 
         return Study(self)
 
     def _charts(self) -> "dict[str, Chart]":
-        from labctl.analysis.contrasts import Contrasts
         from labctl.report.charts.selection import charts
+        from labctl.results.contrasts import Contrasts
 
         study = self._study()
         return {chart.name: chart for chart in charts(study, Contrasts(study))}
 
     def _repr_html_(self) -> str:
-        from labctl.report import goodput_sheets, html
+        from labctl.report import html
+        from labctl.report.tables import goodput_sheets
 
         summary = goodput_sheets.summary(self._study())
         return html.render("results.html", title=self.title, lines=self.findings(), summary=summary)

@@ -7,17 +7,18 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from labctl.analysis.contrasts import Contrasts
-from labctl.analysis.results import Results, Run
-from labctl.analysis.study import Study
+from labctl.display.rendering import files_of
+from labctl.display.sheet import Sheet
 from labctl.errors import LabctlError
-from labctl.report import contents, drift, html, method, validity
+from labctl.report import contents, html, method
 from labctl.report.charts.canvas import Chart
-from labctl.report.findings import findings
+from labctl.report.findings import drift, validity
+from labctl.report.findings.headlines import findings
 from labctl.report.notebook import notebook
-from labctl.report.rendering import files_of
-from labctl.report.sheet import Sheet
 from labctl.report.wording import count
+from labctl.results.contrasts import Contrasts
+from labctl.results.runs import Results, Run
+from labctl.results.study import Study
 from labctl.store.durable import NO_ROOM, write_atomically, write_file
 from labctl.store.run_folder import RunFolder
 

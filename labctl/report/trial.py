@@ -5,14 +5,14 @@ from functools import cached_property
 import pandas as pd
 from matplotlib.figure import Figure
 
-from labctl.analysis.capture.stored import trial_captures
-from labctl.analysis.study import Cell, Observation, Study
+from labctl.capture.api import Capture
+from labctl.capture.stored import trial_captures
+from labctl.display.rendering import displayable
 from labctl.errors import InputError
 from labctl.report import cell_captures
-from labctl.report.capture import Capture
 from labctl.report.charts import flows
-from labctl.report.rendering import displayable
 from labctl.report.wording import at
+from labctl.results.study import Cell, Observation, Study
 
 
 class Trial:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from labctl.analysis.study import Cell, Study
+from labctl.results.study import Cell, Study
 
 _MOST_LABELS_NAMED = 6
 

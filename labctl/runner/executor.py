@@ -4,20 +4,20 @@ import time
 from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
-from labctl.analysis.cached import Analysis
 from labctl.bundle.compile import write_bundle
+from labctl.display.progress import Bar
 from labctl.errors import InputError
 from labctl.plan.blocks import Block
 from labctl.plan.estimate import disk_bytes
 from labctl.plan.plan import Plan
 from labctl.plan.trial import Trial
-from labctl.runner import disk
-from labctl.runner.progress import Bar
-from labctl.runner.site import Site
-from labctl.runner.virtual import VirtualSite
+from labctl.results.cached import Analysis
+from labctl.store import disk
 from labctl.store.run_folder import timestamp
 from labctl.store.trial_folder import TrialFolder
 from labctl.testbed.protocol import Testbed
+from labctl.testbed.site import Site
+from labctl.testbed.virtual.site import VirtualSite
 
 
 class Executor(Protocol):
@@ -62,7 +62,7 @@ def carry_out(trial: Trial, testbed: Testbed, folder: TrialFolder, worker: str =
             outcome.model_copy(update={"started": started, "wall_s": wall_s, "worker": worker})
         )
         if trial.capture:
-            from labctl.analysis.capture.stored import keep_derived  # pandas is slow to import
+            from labctl.capture.stored import keep_derived  # pandas is slow to import
 
             keep_derived(folder)
 
@@ -82,7 +82,7 @@ def executor_for(
         return nullcontext(LocalExecutor(plan, site, site.jobs(plan, jobs), bar))
     assert isinstance(site, VirtualSite)
     try:
-        from labctl.runner.cluster import connected
+        from labctl.runner.dask.cluster import connected
     except ModuleNotFoundError as error:
         raise InputError(
             f"--scheduler needs Dask ({error}); run: pip install 'dask[distributed]'"

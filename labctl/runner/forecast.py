@@ -2,11 +2,11 @@
 
 from rich.filesize import decimal
 
+from labctl.display.progress import clock_time
 from labctl.plan.estimate import disk_bytes, traffic_s
 from labctl.plan.plan import Plan
 from labctl.plan.trial import Setup
-from labctl.runner.progress import clock_time
-from labctl.runner.site import Site
+from labctl.testbed.site import Site
 
 
 def cells(plan: Plan) -> list[str]:

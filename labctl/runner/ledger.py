@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from labctl.analysis.tables import TrialResult
+from labctl.measure.tables import TrialResult
 from labctl.plan.plan import Plan, PlannedCell
 from labctl.plan.trial import Trial
 
@@ -64,7 +64,7 @@ class Ledger:
         tally = self._tally(cell)
         if not (tally.valid and cell.repeat.precision):
             return False
-        from labctl.analysis.precision import relative_half_width_of  # SciPy is slow to import
+        from labctl.results.precision import relative_half_width_of  # SciPy is slow to import
 
         count = tally.valid
         variance = (count * tally.squares - tally.total**2) / (count * max(count - 1, 1))

@@ -6,20 +6,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
-from labctl.analysis.cached import analysed
-from labctl.analysis.superseded import RUN_AGAIN
-from labctl.analysis.tables import DerivedTables
+from labctl.display.progress import Bar
 from labctl.errors import InputError
+from labctl.measure.superseded import RUN_AGAIN
+from labctl.measure.tables import DerivedTables
 from labctl.plan.blocks import Block
 from labctl.plan.plan import Plan
 from labctl.plan.trial import Trial
+from labctl.results.cached import analysed
 from labctl.runner.executor import Executor, LocalExecutor
 from labctl.runner.ledger import Ledger
 from labctl.runner.pool import Pool
-from labctl.runner.progress import Bar, RunProgress
+from labctl.runner.progress import RunProgress
 from labctl.runner.schedule import Schedule
-from labctl.runner.site import Site
 from labctl.store.run_folder import RunFolder
+from labctl.testbed.site import Site
 
 
 class Run:

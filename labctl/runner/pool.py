@@ -5,12 +5,13 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
-from labctl.analysis.cached import Analysis
-from labctl.analysis.tables import DerivedTables, TrialResult
+from labctl.display.progress import Bar
+from labctl.measure.tables import DerivedTables, TrialResult
 from labctl.plan.trial import Trial
+from labctl.results.cached import Analysis
 from labctl.runner.executor import Executor
 from labctl.runner.ledger import Ledger
-from labctl.runner.progress import Bar, RunProgress
+from labctl.runner.progress import RunProgress
 from labctl.store.cache import CacheEntry
 from labctl.store.run_folder import RunFolder
 

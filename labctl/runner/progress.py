@@ -1,85 +1,11 @@
-"""Progress on standard error: a bar on a terminal, and a few plain lines in a log."""
+"""How far a run has come, and how long the rest will take."""
 
-import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from labctl.display.progress import Bar, clock_time
 
-from labctl.errors import LabctlError
-from labctl.runner.streams import discard
-
-_LOG_EVERY_S = 20
 _RECENT_TRIALS = 30
-
-
-def clock_time(seconds: float) -> str:
-    if seconds < 100:
-        return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
-
-
-class Bar:
-    def __init__(self, progress: Progress, results: Callable[[str], None] | None) -> None:
-        self._progress, self._results = progress, results
-        self._task = progress.add_task("", total=1)
-        self._logged_at = -float("inf")
-
-    def show(self, text: str, share: float) -> None:
-        self._progress.update(self._task, description=text, completed=share)
-        due = share >= 1 or time.monotonic() - self._logged_at > _LOG_EVERY_S
-        if due and self._progress.disable:
-            self._logged_at = time.monotonic()
-            self._print(f"[{share:4.0%}] {text}")
-
-    def say(self, text: str) -> None:
-        if self._results is None:
-            self._print(text)
-            return
-        with self._hidden():
-            self._results(text)
-
-    def confirm(self, request: str) -> None:
-        with self._hidden():
-            self._print(f"\a{request} Then press Enter.")
-            if not sys.stdin.readline():
-                raise LabctlError("nobody is there to answer; run labctl in a terminal")
-
-    @contextmanager
-    def _hidden(self) -> Iterator[None]:
-        was_shown = self._progress.live.is_started
-        self._progress.live.stop()
-        yield
-        if was_shown:
-            self._progress.live.start()
-
-    def _print(self, text: str) -> None:
-        try:
-            self._progress.console.print(text, markup=False, highlight=False, emoji=False)
-        except OSError:
-            discard(sys.stderr)
-
-
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        """Rich would end the program."""
-        discard(sys.stderr)
-
-
-@contextmanager
-def bar(results: Callable[[str], None] | None = None) -> Iterator[Bar]:
-    """What is said goes to `results` if that is given, and otherwise with the progress."""
-    console = _Console(stderr=True, soft_wrap=True)
-    columns = (BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
-    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    if progress.disable:
-        yield Bar(progress, results)
-    else:
-        with progress:
-            yield Bar(progress, results)
 
 
 class RunProgress:

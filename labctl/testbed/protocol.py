@@ -7,10 +7,6 @@ from labctl.spec.topology import Topology
 from labctl.store.trial_folder import Manifest, Outcome, TrialFolder
 
 
-class CancelledError(Exception):
-    """The trial was cut short on request, and is not to be kept."""
-
-
 class Testbed(Protocol):
     name: str
 

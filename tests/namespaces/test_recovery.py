@@ -10,10 +10,10 @@ import pytest
 from support import ON_RIG, eventually, sets, write
 
 import labctl
+from labctl.remote.fleet import fleet
+from labctl.remote.host import HostError
+from labctl.remote.lease import Lease
 from labctl.spec.inventory import load_inventory
-from labctl.testbed.ssh.fleet import fleet
-from labctl.testbed.ssh.lease import Lease
-from labctl.testbed.ssh.remote import HostError
 
 pytestmark = pytest.mark.namespaces
 
@@ -73,7 +73,7 @@ def leased(inventory):
 
 
 def test_a_lease_that_was_ended_by_force_is_not_taken_back(rig, cli, monkeypatch):
-    monkeypatch.setattr("labctl.testbed.ssh.lease._RENEWALS_PER_TERM", 1000)
+    monkeypatch.setattr("labctl.remote.lease._RENEWALS_PER_TERM", 1000)
     with leased(rig.inventory) as (remote, _):
         assert cli("restore", "--force", "-i", rig.inventory).exit_code == 0
         asked, ask = [], remote.ask

@@ -12,12 +12,12 @@ from support import ROOT, eventually, sets, write
 
 import labctl
 from labctl.plan.plan import make_plan
-from labctl.runner.host_modules import module_faults
+from labctl.remote.fleet import fleet, log_in
+from labctl.remote.host import on_each
+from labctl.remote.survey import survey
 from labctl.spec.experiment import load_experiment
 from labctl.store.run_folder import RunFolder
-from labctl.testbed.ssh.fleet import fleet, log_in
-from labctl.testbed.ssh.remote import on_each
-from labctl.testbed.ssh.survey import survey
+from labctl.testbed.ssh.host_modules import module_faults
 
 pytestmark = pytest.mark.vms
 

@@ -8,8 +8,8 @@ import pytest
 from support import sets, write
 
 import labctl
+from labctl.display.progress import bar
 from labctl.provision.hosts import outdated, provision_hosts, runs_recipe
-from labctl.runner.progress import bar
 from labctl.spec.recipe import find_recipe
 
 pytestmark = pytest.mark.vms

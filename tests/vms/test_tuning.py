@@ -6,8 +6,8 @@ import pytest
 from support import eventually, sets, write
 
 import labctl
+from labctl.remote.fleet import fleet, log_in
 from labctl.spec.tuning import Tuning
-from labctl.testbed.ssh.fleet import fleet, log_in
 from labctl.testbed.ssh.tuning import tuning_findings
 
 pytestmark = pytest.mark.vms

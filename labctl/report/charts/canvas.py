@@ -10,11 +10,11 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from labctl.analysis.study import Cell, Study
-from labctl.report.rendering import displayable
-from labctl.report.style import PALETTE, styled
-from labctl.report.text import one_line
+from labctl.display.rendering import displayable
+from labctl.display.style import PALETTE, styled
+from labctl.display.text import one_line
 from labctl.report.wording import setting
+from labctl.results.study import Cell, Study
 
 MOST_PANELS = 12
 WIDTH = 9.0

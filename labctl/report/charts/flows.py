@@ -8,13 +8,13 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from labctl.analysis.study import Cell, Observation, Record, Study
-from labctl.report import drift
+from labctl.display.style import PALETTE
 from labctl.report.charts.canvas import MOST_PANELS, Canvas, Chart, colour, fitted, spread
-from labctl.report.flow_sheets import flow_name, group_name
+from labctl.report.findings import drift
 from labctl.report.measures import GOODPUT, LOADED_RTT, PING_RTT, Measure
-from labctl.report.style import PALETTE
+from labctl.report.tables.flow_sheets import flow_name, group_name
 from labctl.report.wording import at, setting
+from labctl.results.study import Cell, Observation, Record, Study
 
 _MOST_SHARES, _MOST_POINTS, _COMPARABLE_RATES = 40, 600, 20
 _SERIES = (

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator
 
-from labctl.analysis.study import Cell, Study
+from labctl.display.style import PALETTE
 from labctl.report.charts import ranked
 from labctl.report.charts.canvas import (
     MARKERS,
@@ -22,7 +22,7 @@ from labctl.report.charts.canvas import (
     spread,
 )
 from labctl.report.charts.points import WHISKERS, Points, errors
-from labctl.report.style import PALETTE
+from labctl.results.study import Cell, Study
 from labctl.spec import units
 
 _LOGARITHMIC_RANGE = 16

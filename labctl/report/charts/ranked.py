@@ -5,11 +5,11 @@ import math
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from labctl.analysis.study import Study
+from labctl.display.style import PALETTE
+from labctl.display.text import decimals_for
 from labctl.report.charts.canvas import Canvas, Chart, colour, fitted, panels_of
 from labctl.report.charts.points import WHISKERS, Points, errors
-from labctl.report.style import PALETTE
-from labctl.report.text import decimals_for
+from labctl.results.study import Study
 
 _MOST_BARS = 40
 

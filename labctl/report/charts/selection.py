@@ -3,16 +3,17 @@
 import math
 from collections.abc import Iterator
 
-from labctl.analysis.contrasts import Contrasts
-from labctl.analysis.study import Study
-from labctl.report import drift, measures
+from labctl.report import measures
 from labctl.report.charts import flows, heat_map, means
 from labctl.report.charts.canvas import Chart
 from labctl.report.charts.means import Roles
 from labctl.report.charts.points import Point
-from labctl.report.flow_sheets import first_flow, first_flow_shares
+from labctl.report.findings import drift
 from labctl.report.measures import ASYMMETRY, FAIRNESS, GOODPUT, Measure
+from labctl.report.tables.flow_sheets import first_flow, first_flow_shares
 from labctl.report.wording import listed
+from labctl.results.contrasts import Contrasts
+from labctl.results.study import Study
 
 _WHISKERS = "Means of valid trials, with 95% intervals where there is more than one."
 _FEWEST_MAPPED = 5

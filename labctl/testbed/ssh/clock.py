@@ -2,9 +2,9 @@
 
 import time
 
+from labctl.remote.connection import Stream
+from labctl.remote.host import HostError, Remote
 from labctl.store.trial_folder import Clock
-from labctl.testbed.ssh.connection import Stream
-from labctl.testbed.ssh.remote import HostError, Remote
 
 _EXCHANGES = 8
 _ATTEMPTS = 3

@@ -8,15 +8,15 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from labctl.emulators.shell import command
 from labctl.plan.estimate import disk_bytes
 from labctl.plan.trial import Setup
+from labctl.remote.host import HostError, Remote, on_each
+from labctl.remote.lease import Lease
+from labctl.shell import command
 from labctl.spec.topology import Topology
 from labctl.store.trial_folder import Clock, Manifest, Outcome, TrialFolder
 from labctl.testbed.ssh import transfer
 from labctl.testbed.ssh.clock import measure_clock
-from labctl.testbed.ssh.lease import Lease
-from labctl.testbed.ssh.remote import HostError, Remote, on_each
 
 _LEAST_LAUNCH_S = 0.1
 _ANSWER_SLACK_S = 15

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from labctl.instruments import ping
 from labctl.plan.trial import Setup
+from labctl.remote.host import HostError, Remote
+from labctl.remote.survey import HostSurvey, Interface
 from labctl.spec.experiment import Cell
 from labctl.spec.inventory import Inventory
 from labctl.spec.lab_variables import NamedPath
 from labctl.spec.topology import Command, Host, Netem, Topology, Unscripted
 from labctl.spec.validation import suggest
-from labctl.testbed.ssh.remote import HostError, Remote
-from labctl.testbed.ssh.survey import HostSurvey, Interface
 
 
 def review(inventory: Inventory, cell: Cell, setup: Setup) -> None:

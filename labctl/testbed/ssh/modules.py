@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from labctl.emulators.shell import command
 from labctl.errors import InputError
+from labctl.remote.host import HostError, Remote
+from labctl.shell import command
 from labctl.spec.recipe import Recipe
-from labctl.testbed.ssh.remote import HostError, Remote
 
 _LIBRARY = Path(__file__).with_name("modules.sh").read_text()
 _GLUE = Path(__file__).with_name("module_glue.c").read_bytes()

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from labctl.emulators import netem
 from labctl.instruments.tcpdump import capturing_hosts
-from labctl.instruments.traffic import program_of
 from labctl.plan.estimate import disk_bytes
 from labctl.plan.plan import Plan
+from labctl.remote.fleet import lab_hosts
+from labctl.remote.host import Remote
+from labctl.remote.survey import HostSurvey, survey
 from labctl.spec.inventory import Inventory
-from labctl.testbed.ssh.fleet import lab_hosts
 from labctl.testbed.ssh.lab import end_of, named_path
-from labctl.testbed.ssh.remote import Remote
-from labctl.testbed.ssh.survey import HostSurvey, survey
+from labctl.traffic.tools import program_of
 
 _EVERY_HOST = {"flock", "setsid", "tar"}
 _NETWORK_TOOLS = {"ethtool", "ip", "tc"}

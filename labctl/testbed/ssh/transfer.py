@@ -8,7 +8,7 @@ import tempfile
 import threading
 from pathlib import Path
 
-from labctl.testbed.ssh.remote import HostError, Remote
+from labctl.remote.host import HostError, Remote
 
 _LOGS = (".log", ".err")
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from labctl.bundle import hardware
-from labctl.emulators.shell import command, set_offloads
 from labctl.plan.lacking import compared_in_vain
+from labctl.remote.host import Remote
+from labctl.shell import command, set_offloads
 from labctl.spec.tuning import Tuning
-from labctl.testbed.ssh.remote import Remote
 
 # These take the place of a trial's functions that change or write anything.
 _REHEARSAL = r"""

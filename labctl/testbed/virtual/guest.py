@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labctl import locations
-from labctl.testbed.protocol import CancelledError
+from labctl.errors import CancelledError
 
 BOOT_TIME_S = 1_000_000_000
 """The guest's clock at boot, in seconds since 1970; fixed, so that it cannot change a result."""

@@ -1,5 +1,5 @@
 ---
-# The same as in labctl/emulators/shell.py, which plain Ansible cannot import.
+# The same as in labctl/shell.py, which plain Ansible cannot import.
 test_network_offload_names:
   gro: generic-receive-offload
   gso: generic-segmentation-offload

@@ -1,0 +1,1 @@
+"""What every feature shows its results with: text, sheets, figures and progress."""

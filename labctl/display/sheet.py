@@ -1,0 +1,142 @@
+"""A table of text and amounts, and its files. In each, a user's text stays text."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from labctl.display.text import one_line
+from labctl.store.csv_table import inert
+
+_MOST_FLOATING_ROWS = 40
+_LONG_TEXT = 45
+_LATEX = {
+    **{character: f"\\{character}" for character in "#$%&_{}"},
+    **{character: f"{{{character}}}" for character in "[]*-`"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "±": r"$\pm$",
+}
+
+
+@dataclass(frozen=True)
+class Amount:
+    value: float
+    decimals: int = 0
+    half_width: float | None = None
+    """Of its 95% interval: None if it is no mean, and NaN if it has too few trials."""
+    mark: str = ""
+
+    def __str__(self) -> str:
+        if math.isnan(self.value):
+            return f"-{self.mark}"
+        # Adding zero turns -0.0 into 0.0.
+        text = f"{round(self.value, self.decimals) + 0.0:.{self.decimals}f}"
+        if self.half_width is not None and not math.isnan(self.half_width):
+            text += f" ± {self.half_width:.{self.decimals}f}"
+        return text + self.mark
+
+
+Entry = str | Amount
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    """Of its files."""
+    title: str
+    testbed: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Entry]]
+    note: str = ""
+    details: Mapping[str, Sequence[str | int]] = field(default_factory=dict)
+    """Further columns for the CSV, which has neither marks nor a note."""
+
+    @property
+    def caption(self) -> str:
+        return f"{self.title}. Testbed: {self.testbed}."
+
+    @property
+    def numeric(self) -> list[bool]:
+        return self._columns_with(lambda entry: isinstance(entry, Amount))
+
+    @property
+    def wordy(self) -> list[bool]:
+        return self._columns_with(lambda entry: isinstance(entry, str) and len(entry) > _LONG_TEXT)
+
+    def _columns_with(self, test: Callable[[Entry], bool]) -> list[bool]:
+        return [any(test(row[at]) for row in self.rows) for at in range(len(self.header))]
+
+    def csv(self) -> str:
+        """Amounts are plain numbers, and each interval has a column of its own."""
+        spread = self._columns_with(lambda e: isinstance(e, Amount) and e.half_width is not None)
+        header: list[object] = []
+        for name, has_spread in zip(self.header, spread, strict=True):
+            header += [name, f"{name}: 95% half-width"][: 1 + has_spread]
+        lines = [[*header, "testbed", *self.details]]
+        for place, row in enumerate(self.rows):
+            line: list[object] = []
+            for entry, has_spread in zip(row, spread, strict=True):
+                both = [entry, None] if isinstance(entry, str) else [entry.value, entry.half_width]
+                line += map(_plain, both[: 1 + has_spread])
+            lines.append([*line, self.testbed, *(each[place] for each in self.details.values())])
+        text = io.StringIO()
+        csv.writer(text).writerows(map(inert, line) for line in lines)
+        return text.getvalue()
+
+    def markdown(self) -> str:
+        def line(entries: Sequence[Entry]) -> str:
+            return f"| {' | '.join(markdown_text(str(entry)) for entry in entries)} |"
+
+        rule = f"|{'|'.join('--:' if numeric else '---' for numeric in self.numeric)}|"
+        lines = [f"**{markdown_text(self.caption)}**", "", line(self.header), rule]
+        lines += map(line, self.rows)
+        return "\n".join([*lines, "", markdown_text(self.note)]).rstrip() + "\n"
+
+    def latex(self) -> str:
+        def line(entries: Sequence[Entry]) -> str:
+            return " & ".join(map(_latex_entry, entries)) + r" \\"
+
+        kinds = zip(self.numeric, self.wordy, strict=True)
+        columns = "".join("r" if n else r"p{0.45\linewidth}" if w else "l" for n, w in kinds)
+        caption = rf"\caption{{{latex_text(f'{self.caption} {self.note}')}}}"
+        head, body = [r"\hline", line(self.header), r"\hline"], [*map(line, self.rows), r"\hline"]
+        if len(self.rows) > _MOST_FLOATING_ROWS:
+            lines = [r"% Needs \usepackage{longtable}", rf"\begin{{longtable}}{{{columns}}}"]
+            lines += [rf"{caption} \\", *head, r"\endfirsthead", *head, r"\endhead", *body]
+            lines += [r"\end{longtable}"]
+        else:
+            lines = [r"\begin{table}", r"\centering\small", caption]
+            lines += [rf"\begin{{tabular}}{{{columns}}}", *head, *body, r"\end{tabular}"]
+            lines += [r"\end{table}"]
+        return "\n".join(lines) + "\n"
+
+
+def markdown_text(text: str) -> str:
+    """Entities, where a backslash would not stop Jupyter's mathematics or GitHub's links."""
+    entities = re.sub(r"[&<>$@\\]|:(?=//)|(?<=www)\.", lambda m: f"&#{ord(m[0])};", one_line(text))
+    return re.sub(r"[`*_\[\]|~]|(?<!&)#", r"\\\g<0>", entities)
+
+
+def latex_text(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in one_line(text))
+
+
+def _latex_entry(entry: Entry) -> str:
+    text = latex_text(str(entry))
+    return text.replace("{-}", "$-$") if isinstance(entry, Amount) else text
+
+
+def _plain(value: str | float | None) -> str | float | None:
+    if value is None or isinstance(value, str):
+        return value
+    if math.isnan(value):
+        return None
+    return int(value) if float(value).is_integer() else float(f"{value:.10g}")

@@ -1,0 +1,1 @@
+"""Validity checks: each yields what is wrong with a measured trial, and the cure."""

@@ -1,0 +1,133 @@
+"""The check that a bottleneck with a standing queue carried its rate."""
+
+import math
+from collections.abc import Iterator
+
+from labctl.emulators import netem
+from labctl.instruments.bottleneck import QueueSample
+from labctl.measure.measurement import Measurement
+from labctl.plan.trial import ETHERNET_FRAMING, Setup
+from labctl.traffic.figures import FlowFigures
+
+_TOLERANCE = 0.02
+_CHANCE_OF_A_FALSE_ALARM = 1e-6
+# TCP's round trip is cruder evidence than the queue's own counters.
+_LEAST_READINGS, _LEAST_WINDOW_PACKETS, _TCP_TOLERANCE = 5, 10, 0.2
+_QUEUED_RTT_FACTOR, _QUEUED_RTT_S = 1.1, 0.005
+_TCP_HEADER = 32  # with timestamps
+
+
+def capacity(trial: Measurement) -> Iterator[str]:
+    for place, setup in enumerate(trial.manifest.trial.setup.paths):
+        if place in trial.queues:
+            yield from _by_counters(trial, place, setup)
+        elif _shows_in_round_trips(trial, setup):
+            yield from _by_round_trips(trial, setup)
+
+
+def cannot_be_checked(trial: Measurement) -> bool:
+    """Whether some path has a rate, but nothing to show if its queue stood."""
+    return any(
+        setup.link.rate_bps
+        and place not in trial.queues
+        and not _shows_in_round_trips(trial, setup)
+        for place, setup in enumerate(trial.manifest.trial.setup.paths)
+    )
+
+
+def _by_counters(trial: Measurement, place: int, setup: Setup) -> Iterator[str]:
+    """A link that was busy for some share of the time must carry that share of its rate."""
+    samples: list[QueueSample] = trial.queues[place]
+    span_s = samples[-1].time_s
+    rates = [netem.attainable_bps(setup.link_at(sample.time_s)) for sample in samples]
+    queued = (rate for rate, sample in zip(rates, samples, strict=True) if sample.queued_packets)
+    busy = sum(queued) / sum(rates)
+    could_bits = _capacity_bits(setup, span_s)
+    carried = samples[-1].wire_bytes * 8 / could_bits
+    excused = carried + _TOLERANCE + _unusable_bits(trial, place, setup) / could_bits
+    if (
+        busy > excused
+        and _chance(busy, excused, sum(rates) / max(rates)) < _CHANCE_OF_A_FALSE_ALARM
+    ):
+        yield (
+            f"the bottleneck had a queue {busy:.0%} of the time, yet carried {carried:.0%} of its "
+            f"{round(could_bits / span_s / 1e6, 3):,g} Mbit/s; check that "
+            f"{trial.manifest.topology.paths[place].path.host} keeps up, and who else sets it"
+        )
+
+
+def _chance(seen: float, true: float, samples: float) -> float:
+    """Chernoff's bound on so large a share of the samples finding a queue."""
+    divergence = seen * math.log(seen / true)
+    if seen < 1:
+        divergence += (1 - seen) * math.log((1 - seen) / (1 - true))
+    return math.exp(-samples * divergence)
+
+
+def _capacity_bits(setup: Setup, end_s: float) -> float:
+    states = [(since_s, link) for since_s, link in setup.links_over_time if since_s < end_s]
+    ends_s = [since_s for since_s, _ in states[1:]] + [end_s]
+    return sum(
+        netem.attainable_bps(link) * (until_s - since_s)
+        for (since_s, link), until_s in zip(states, ends_s, strict=True)
+    )
+
+
+def _unusable_bits(trial: Measurement, place: int, setup: Setup) -> float:
+    """A packet is on the wire at the end, and one finishes at the old rate after each rise."""
+    frame_bits = (setup.link.packet_bytes + ETHERNET_FRAMING) * 8
+    bits, before_bps = float(frame_bits), setup.link.rate_bps or 0
+    for record in trial.events:
+        if record.event.path == place and (after_bps := record.event.rate_bps):
+            bits += max(0, after_bps - before_bps) * (record.late_s + frame_bits / before_bps)
+            before_bps = after_bps
+    return bits
+
+
+def _shows_in_round_trips(trial: Measurement, setup: Setup) -> bool:
+    """On a steady path whose every flow is TCP from start to end."""
+    flows = [trial.flows[flow.index] for flow in setup.flows]
+    return (
+        trial.manifest.trial.method > 1
+        and bool(setup.link.rate_bps)
+        and not setup.events
+        and all(each.flow.protocol == "tcp" and not each.flow.size_bytes for each in flows)
+        and any(len(each.readings) >= _LEAST_READINGS for each in flows)
+    )
+
+
+def _by_round_trips(trial: Measurement, setup: Setup) -> Iterator[str]:
+    link, flows = setup.link, [trial.flows[flow.index] for flow in setup.flows]
+    first = min(flows, key=lambda each: each.flow.start_s)
+    rate_bps = link.rate_bps or 0
+    # The first interval is slow start. A narrower sender's link would hold the queue itself.
+    if not _always_queued(trial, first, setup) or (link.access_bps or rate_bps) < rate_bps:
+        return
+    # So would fq, where it paces the connections to less.
+    if 0 < (setup.tuning.pacing or 0) * first.flow.streams < rate_bps:
+        return
+    since_s = first.readings[0].time_s
+    later = [
+        i for each in flows for i in each.intervals if i.start_s > since_s - setup.interval_s / 2
+    ]
+    payload = link.packet_bytes - link.ip_header - _TCP_HEADER
+    packets = sum(each.received_bytes / payload + (each.retransmissions or 0) for each in later)
+    carried_bps = packets * (link.packet_bytes + ETHERNET_FRAMING) * 8 / (first.end_s - since_s)
+    if carried_bps < rate_bps * (1 - _TCP_TOLERANCE):
+        yield (
+            f"flow {first.flow.index}'s round trip showed a standing queue, yet the path carried "
+            f"{carried_bps / rate_bps:.0%} of its {rate_bps / 1e6:,g} Mbit/s; look for a narrower "
+            "link, or other people's traffic"
+        )
+
+
+def _always_queued(trial: Measurement, figures: FlowFigures, setup: Setup) -> bool:
+    link = setup.link
+    queued_s = trial.idle_rtt_s(figures.flow) * _QUEUED_RTT_FACTOR + _QUEUED_RTT_S
+    queued_s += 4 * link.wire_s(link.packet_bytes)
+    # With a small window, a delayed ACK lengthens the round trip as a queue would.
+    least_bytes = _LEAST_WINDOW_PACKETS * link.packet_bytes * figures.flow.streams
+    return all(
+        (reading.rtt_s or 0) > queued_s and (reading.cwnd_bytes or 0) >= least_bytes
+        for reading in figures.readings[1:]
+    )

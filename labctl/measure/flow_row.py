@@ -1,0 +1,52 @@
+"""A flow's row in the table of flows."""
+
+from labctl.measure.measurement import Measurement
+from labctl.plan.trial import Transfer, Trial
+from labctl.store.csv_table import Row
+
+FLOW_COLUMNS = (
+    *("trial", "flow", "algorithm", "goodput_bps", "sender", "receiver", "streams"),
+    *("received_bytes", "retransmissions", "kernel_algorithm", "send_buffer_bytes"),
+    *("receive_buffer_bytes", "idle_rtt_s", "tool", "tool_goodput_bps", "parameters"),
+    *("protocol", "role", "via", "size_bytes", "files", "completion_s", "outage_s"),
+    *("stream_bytes", "sent_bytes", "sender_drops", "ping_rtt_s"),
+)
+
+
+def flow_row(trial: Trial, flow: Transfer, measured: Measurement | None) -> Row:
+    asked: Row = {
+        "trial": trial.number,
+        "flow": flow.index,
+        "algorithm": flow.algorithm,
+        "sender": flow.sender,
+        "receiver": flow.receiver,
+        "streams": flow.streams,
+        "tool": flow.tool,
+        "parameters": " ".join(f"{key}={value}" for key, value in flow.parameters.items()) or None,
+        "protocol": flow.protocol,
+        "role": flow.role,
+        "via": " ".join(trial.setup.links[place].label or "" for place in flow.via) or None,
+        "size_bytes": flow.size_bytes,
+    }
+    if measured is None:
+        return asked
+    figures = measured.flows[flow.index]
+    return {
+        **asked,
+        "algorithm": flow.algorithm or figures.algorithms or None,
+        "goodput_bps": round(figures.goodput_bps),
+        "received_bytes": figures.received_bytes,
+        "retransmissions": figures.retransmissions,
+        "kernel_algorithm": figures.algorithms or None,
+        "send_buffer_bytes": figures.send_buffer,
+        "receive_buffer_bytes": figures.receive_buffer,
+        "idle_rtt_s": measured.idle_rtt_s(flow),
+        "tool_goodput_bps": figures.tool_goodput_bps and round(figures.tool_goodput_bps),
+        "files": figures.files,
+        "completion_s": figures.completion_s and round(figures.completion_s, 6),
+        "outage_s": figures.outage_s,
+        "stream_bytes": " ".join(map(str, figures.stream_bytes)) or None,
+        "sent_bytes": figures.sent[-1][1] if figures.sent else None,
+        "sender_drops": measured.sender_drops(flow),
+        "ping_rtt_s": figures.ping_rtt_s(flow.start_s, figures.end_s),
+    }

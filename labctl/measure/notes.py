@@ -1,0 +1,101 @@
+"""What a reader must know even of a valid trial."""
+
+from collections.abc import Iterator
+
+from labctl.measure import superseded
+from labctl.measure.checks import host_checks, nic_checks
+from labctl.measure.measurement import Measurement
+from labctl.plan.feasible import ping_share
+from labctl.spec.topology import Command
+from labctl.store.trial_folder import Manifest
+
+_HEED_TXQUEUELEN = {"pfifo", "pfifo_fast", "bfifo"}
+_NOTABLE_PINGS = 3
+_COUNTS_PACKETS_SINCE = 3  # the method
+_NOTABLE_PING_SHARE, _NOTABLE_WAITING_SHARE, _NOTABLE_ROUNDING = 0.02, 0.02, 0.001
+
+
+def notes(manifest: Manifest, measured: Measurement | None) -> Iterator[str]:
+    yield from dict.fromkeys(superseded.reasons(manifest))
+    for setup, topology in zip(manifest.trial.setup.paths, manifest.topology.paths, strict=True):
+        link = setup.link
+        unverified: list[str] = [*link.unverified]
+        unverified += ["events"] if setup.events and isinstance(topology.path, Command) else []
+        path = f"path {link.label}" if link.label else "the path"
+        if unverified:
+            yield f"unverified: {path}'s {', '.join(unverified)}"
+        if (share := ping_share(setup)) > _NOTABLE_PING_SHARE:
+            yield f"the pings took up to {share:.0%} of {path}'s rate"
+    if measured:
+        for host, steps in measured.skipped.items():
+            if steps:
+                yield f"skipped on {host}: {', '.join(steps)}"
+        yield from dict.fromkeys(_idle_txqueuelens(measured))
+        yield from dict.fromkeys(_senders_queues(measured))
+        yield from dict.fromkeys(nic_checks.notes(measured))
+        yield from host_checks.notes(measured)
+        yield from _rounded_rates(measured)
+        yield from _unfinished_recovery(measured)
+        yield from dict.fromkeys(_unanswered_pings(measured))
+
+
+def _unanswered_pings(measured: Measurement) -> Iterator[str]:
+    """The last ones, which are the slowest if a queue was still growing."""
+    ping_s = measured.manifest.trial.setup.ping_s
+    for each in measured.flows:
+        answered_s = max((sent_s for sent_s, _ in each.pings), default=0)
+        if ping_s and each.end_s - answered_s > _NOTABLE_PINGS * ping_s:
+            yield f"{each.flow.sender}'s last pings got no reply, and are not in its ping RTT"
+
+
+def _unfinished_recovery(measured: Measurement) -> Iterator[str]:
+    waiting = sum(each.waiting_bytes for each in measured.tested if each.completion_s is None)
+    if waiting > _NOTABLE_WAITING_SHARE * sum(each.received_bytes for each in measured.tested):
+        yield (
+            f"goodput leaves out over {_NOTABLE_WAITING_SHARE:.0%} more data that had arrived, and "
+            "waited behind a lost packet at the end; lengthen 'duration'"
+        )
+
+
+def _rounded_rates(measured: Measurement) -> Iterator[str]:
+    for place, link in enumerate(measured.manifest.trial.setup.links):
+        queue = measured.stages(place).get("queue")
+        asked_bps, set_bps = link.rate_bps or 0, queue and queue.rate_bps
+        if set_bps and set_bps < asked_bps * (1 - _NOTABLE_ROUNDING):
+            yield (
+                f"the rate was {set_bps / 1e9:.4g} Gbit/s, not {asked_bps / 1e9:.4g}, since Linux "
+                "times a packet in whole nanoseconds; a larger MTU comes closer"
+            )
+
+
+def _senders_queues(measured: Measurement) -> Iterator[str]:
+    trial, paths = measured.manifest.trial, measured.manifest.topology.paths
+    for flow in trial.setup.flows:
+        host = flow.sender
+        interface = paths[flow.via[0]].hosts[host].interface
+        kinds = {kind for device, kind in measured.qdisc_bytes[host] if device == interface}
+        matters = trial.setup.studies_queue(host) and kinds & {"netem", *_HEED_TXQUEUELEN}
+        if measured.nics[host, interface].sends_bundles and flow.protocol != "udp":
+            counted = f"{host}'s queue counted bundles of packets"
+            if matters and trial.method < _COUNTS_PACKETS_SINCE:
+                yield f"{superseded.RUN_AGAIN}: with an earlier labctl, {counted}"
+            elif matters or measured.sender_drops(flow):
+                yield f"{counted}, and so do txqueuelen and sender_drops"
+        if interface in measured.paced[host] and not trial.setup.tuning.pacing:
+            yield f"{host} paces its connections, though 'tuning' does not ask for that"
+
+
+def _idle_txqueuelens(measured: Measurement) -> Iterator[str]:
+    trial, paths = measured.manifest.trial, measured.manifest.topology.paths
+    for flow in trial.setup.flows:
+        host, wanted = flow.sender, trial.setup.txqueuelen(flow.sender)
+        interface = paths[flow.via[0]].hosts[host].interface
+        kinds = {kind for device, kind in measured.qdisc_bytes[host] if device == interface}
+        is_swept = wanted in trial.values.values()
+        if wanted and trial.setup.small_queues and not kinds & _HEED_TXQUEUELEN:
+            yield f"txqueuelen has no effect on {host}'s qdisc; add 'qdisc: pfifo'"
+        elif is_swept and flow.role != "cross" and measured.sender_drops(flow) == 0:
+            # A virtual card, such as a tap, has a ring of that length too.
+            device = measured.usage[host].devices.get(interface) if host in measured.usage else None
+            if not (device and device.tx_drops):
+                yield f"{host}'s queue never overflowed, so a longer txqueuelen would do the same"

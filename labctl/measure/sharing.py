@@ -1,0 +1,76 @@
+"""Which flows compete for a bottleneck, and how they divide it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import median_high
+
+from labctl.measure.series import Figures, Series
+from labctl.plan.trial import Setup, Transfer
+
+CONVERGED_FAIRNESS = 0.9
+"""Jain's index of two flows at 2 to 1."""
+CONVERGENCE_WINDOW_S = 5.0
+
+Group = dict[int, Series]
+"""Two or more flows that compete, by number and in order."""
+
+
+def jain(rates: Sequence[float]) -> float | None:
+    squares = sum(rate**2 for rate in rates)
+    return sum(rates) ** 2 / (len(rates) * squares) if squares else None
+
+
+def groups_of(setup: Setup, flows: Mapping[int, Series]) -> list[Group]:
+    """Those of the flows that cross one bottleneck, each while another of them does."""
+    by_bottleneck: dict[tuple[int, str], list[list[int]]] = defaultdict(list)
+    for index in sorted(flows, key=lambda index: flows[index].starts[0]):
+        spells = by_bottleneck[_bottleneck(setup, setup.flows[index])]
+        if spells and flows[index].starts[0] < max(flows[other].ends[-1] for other in spells[-1]):
+            spells[-1].append(index)
+        else:
+            spells.append([index])
+    together = (sorted(spell) for spells in by_bottleneck.values() for spell in spells)
+    return [{index: flows[index] for index in each} for each in sorted(together) if len(each) > 1]
+
+
+def _bottleneck(setup: Setup, flow: Transfer) -> tuple[int, str]:
+    """Its path; and its sender, if the senders' own links are too slow to fill that."""
+    place = flow.via[0]
+    path = setup.paths[place]
+    if path.link.access_bps and path.link.rate_bps:
+        rates = [path.link.rate_bps, *(event.rate_bps for event in path.events if event.rate_bps)]
+        if path.link.access_bps * len(path.senders) <= min(rates):
+            return place, flow.sender
+    return place, ""
+
+
+def divide(group: Group, warmup_s: float) -> tuple[Figures, dict[int, float]]:
+    """The group's figures and each flow's share; none if all were never active after warm-up."""
+    flows = list(group.values())
+    start_s, end_s = max(f.starts[0] for f in flows), min(f.ends[-1] for f in flows)
+    warm_s = start_s + warmup_s
+    bits = [flow.bits_between(warm_s, end_s) for flow in flows] if end_s > warm_s else []
+    if not (total := sum(bits)):
+        return {}, {}
+    figures = {
+        "fairness": jain(bits),
+        "asymmetry": (bits[0] - bits[1]) / total if len(bits) == 2 else None,
+        "convergence_s": _convergence_s(flows, start_s, end_s),
+    }
+    return figures, {index: each / total for index, each in zip(group, bits, strict=True)}
+
+
+def _convergence_s(flows: list[Series], start_s: float, end_s: float) -> float | None:
+    """Until the flows share fairly for good, which must be for at least the last quarter."""
+    quarter_s = (end_s - start_s) / 4
+    interval_s = max(median_high(flow.lengths) for flow in flows)
+    window_s = max(min(CONVERGENCE_WINDOW_S, quarter_s), interval_s)
+    latest = max(flows, key=lambda flow: flow.starts[0])
+    fair_from_s = math.inf
+    for time_s in reversed([each for each in latest.starts if each + window_s * 0.99 <= end_s]):
+        bits = [flow.bits_between(time_s, time_s + window_s) for flow in flows]
+        if (jain(bits) or 0) < CONVERGED_FAIRNESS:
+            break
+        fair_from_s = time_s
+    return fair_from_s - start_s if end_s - fair_from_s >= quarter_s * 0.99 else None

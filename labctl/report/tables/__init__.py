@@ -1,0 +1,1 @@
+"""A run's tables, for the terminal and the page."""

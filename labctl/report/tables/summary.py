@@ -1,0 +1,97 @@
+"""The summary table, in the shape of the Sandia reports: GBytes, then Mbit/s, by delay."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from labctl.display.text import decimals_for
+from labctl.measure.tables import TrialResult
+from labctl.results.stopping import shortfall
+from labctl.store.run_folder import RunRecord
+
+_MOST_REASONS = 5
+_TESTBED_LIMITS = {"virtual": "real Linux TCP in virtual time; no CPU, NIC or bus is modelled"}
+
+Key = tuple[str, ...]
+
+
+def heading(record: RunRecord, results: Sequence[TrialResult]) -> list[str]:
+    limits = _TESTBED_LIMITS.get(record.testbed)
+    kernels = sorted({str(result.row["kernel"]) for result in results} - {""})
+    origin = f"Kernel: {', '.join(kernels) or 'unknown'}; seed {record.seed}"
+    return [
+        record.title,
+        f"Testbed: {record.testbed}{f' ({limits})' if limits else ''}",
+        *([] if record.testbed == "imported" else [origin]),
+    ]
+
+
+def table(record: RunRecord, results: Sequence[TrialResult]) -> Table:
+    cells: dict[tuple[Key, Key], list[TrialResult]] = defaultdict(list)
+    for result in results:
+        cells[_key(result, record.rows), _key(result, record.columns)].append(result)
+    rows = _in_order({row for row, _ in cells}, record.rows, record)
+    columns = _in_order({column for _, column in cells}, record.columns, record)
+
+    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for axis in record.rows:
+        drawn.add_column(Text(axis), no_wrap=True)
+    for unit in ("GBytes", "Mbit/s"):
+        for column in columns:
+            drawn.add_column(Text("\n".join([unit, *column])), justify="right", no_wrap=True)
+    for index, row in enumerate(rows):
+        if len(row) > 1 and index and row[0] != rows[index - 1][0]:
+            drawn.add_row()
+        means = [_means(cells[row, column]) for column in columns]
+        texts = [*row, *(volume for volume, _ in means), *(rate for _, rate in means)]
+        drawn.add_row(*map(Text, texts))
+    return drawn
+
+
+def notes(record: RunRecord, results: Sequence[TrialResult]) -> list[str]:
+    valid = Counter(result.cell for result in results if result.status == "ok")
+    counts = (
+        " to ".join(map(str, sorted({min(valid.values()), max(valid.values())}))) if valid else 0
+    )
+    across = f" Across: {', '.join(record.columns)}." if record.columns else ""
+    imported = record.testbed == "imported"
+    what = "rate as iperf reported it" if imported else "goodput at the receivers"
+    lines = [f"Mean {what}; valid trials a cell: {counts}.{across}"]
+    if lack := shortfall(record, results):
+        lines.append(f"Unfinished: {lack}.")
+    if left_out := sum(result.status != "ok" for result in results):
+        lines.append(f"* {left_out} of {len(results)} trials are left out of the means.")
+    reasons = Counter(f"{result.status}: {result.reason}" for result in results if result.reason)
+    lines += [f"  {count} x {reason}" for reason, count in reasons.most_common(_MOST_REASONS)]
+    if len(reasons) > _MOST_REASONS:
+        lines.append("  trials.csv has the other reasons.")
+    remarks = Counter(str(result.row["notes"]) for result in results if result.row["notes"])
+    lines += [f"  {count} x {remark}" for remark, count in remarks.most_common(_MOST_REASONS)]
+    return lines
+
+
+def _key(result: TrialResult, axes: list[str]) -> Key:
+    return tuple(result.labels[axis] for axis in axes)
+
+
+def _in_order(keys: set[Key], axes: list[str], record: RunRecord) -> list[Key]:
+    places = [{label: place for place, label in enumerate(record.axes[axis])} for axis in axes]
+    return sorted(keys, key=lambda key: [at[label] for at, label in zip(places, key, strict=True)])
+
+
+def _means(results: list[TrialResult]) -> tuple[str, str]:
+    valid = [result for result in results if result.status == "ok"]
+    mark = "*" if len(valid) < len(results) else ""
+    if not valid:
+        return f"-{mark}", f"-{mark}"
+    gbytes = fmean(result.received_bytes or 0 for result in valid) / 2**30
+    mbits = fmean(result.goodput_bps or 0 for result in valid) / 1e6
+    return f"{_figure(gbytes, 3)}{mark}", f"{_figure(mbits, 1)}{mark}"
+
+
+def _figure(value: float, decimals: int) -> str:
+    return f"{value:.{decimals_for(value, decimals)}f}"

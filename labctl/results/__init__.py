@@ -1,0 +1,1 @@
+"""Runs as tables, and the statistics of their cells."""

@@ -1,0 +1,183 @@
+"""Results folders as DataFrames."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from labctl.errors import InputError
+from labctl.measure import dynamics
+from labctl.measure.interface_row import INTERFACE_COLUMNS
+from labctl.measure.tables import FLOW_COLUMNS, INTERVAL_COLUMNS, trial_columns
+from labctl.results.cached import Analysis, analysed
+from labctl.results.stopping import shortfall
+from labctl.store.csv_table import Row
+from labctl.store.run_folder import RunFolder
+
+RUN = "run"
+"""The column that tells several runs apart."""
+_TRIALS_AT_ONCE = 200
+
+Folder = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    folder: RunFolder
+    trials: dict[int, Analysis]
+    """By number."""
+
+    @classmethod
+    def read(cls, folder: RunFolder, keep: bool = False) -> "Run":
+        found = analysed(folder.trials(), keep)
+        return cls(folder, {each.result.number: each for each in found})
+
+    @cached_property
+    def shortfall(self) -> str | None:
+        return shortfall(self.folder.record, (each.result for each in self.trials.values()))
+
+    def trial_table(self) -> pd.DataFrame:
+        rows = [{**each.dynamics["trial"], **each.result.row} for each in self.trials.values()]
+        return _frame(rows, [*trial_columns(self.folder.record), *dynamics.TRIAL_COLUMNS])
+
+    def flow_table(self) -> pd.DataFrame:
+        rows: list[Row] = [
+            {**figures, **row}
+            for each in self.trials.values()
+            for figures, row in zip(each.dynamics["flows"], each.result.flow_rows, strict=True)
+        ]
+        return _frame(rows, [*FLOW_COLUMNS, *dynamics.FLOW_COLUMNS])
+
+    def interface_table(self) -> pd.DataFrame:
+        rows = [row for each in self.trials.values() for row in each.result.interface_rows]
+        return _frame(rows, INTERFACE_COLUMNS)
+
+    def interval_table(self, numbers: Iterable[int] | None = None) -> pd.DataFrame:
+        chosen = list(self.trials if numbers is None else numbers)
+        # In parts, because numbers take several times the memory as Python's objects.
+        starts = range(0, len(chosen), _TRIALS_AT_ONCE)
+        parts = [self._intervals(chosen[at : at + _TRIALS_AT_ONCE]) for at in starts]
+        filled = [part for part in parts if len(part)] or [self._intervals([])]
+        return pd.concat(filled, ignore_index=True)
+
+    def _intervals(self, numbers: list[int]) -> pd.DataFrame:
+        columns: dict[str, list[Any]] = {name: [] for name in INTERVAL_COLUMNS}
+        for number in numbers:
+            own = self.trials[number].intervals()
+            for name, values in columns.items():
+                values += own.get(name) or [None] * len(own.get("flow", ()))
+        return _blanks_as_numbers(pd.DataFrame(columns))
+
+
+class _OnDemand:
+    """A field that takes a DataFrame, or a function that makes it at its first use."""
+
+    def __get__(self, results: object, owner: type) -> pd.DataFrame:
+        if results is None:
+            raise AttributeError  # which tells `dataclass` that there is no default
+        stored = vars(results)
+        if callable(stored["_intervals"]):
+            stored["_intervals"] = stored["_intervals"]()
+        frame: pd.DataFrame = stored["_intervals"]
+        return frame
+
+    def __set__(self, results: object, value: pd.DataFrame | Callable[[], pd.DataFrame]) -> None:
+        vars(results)["_intervals"] = value
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """The tables of one run or of several. docs/results-format.md describes their columns."""
+
+    path: Path
+    title: str
+    trials: pd.DataFrame
+    flows: pd.DataFrame
+    intervals: _OnDemand = _OnDemand()
+    runs: tuple[Run, ...] = ()
+
+    @classmethod
+    def of(cls: type["AnyResults"], runs: Sequence[Run]) -> "AnyResults":
+        if len(runs) > 1 and any(RUN in run.folder.record.axes for run in runs):
+            raise InputError(f"a run with an axis named '{RUN}' must be loaded by itself")
+        return cls(
+            path=runs[0].folder.path,
+            title="; ".join(dict.fromkeys(run.folder.record.title for run in runs)),
+            trials=_together(runs, Run.trial_table),
+            flows=_together(runs, Run.flow_table),
+            intervals=partial(_together, runs, Run.interval_table),
+            runs=tuple(runs),
+        )
+
+    @cached_property
+    def interfaces(self) -> pd.DataFrame:
+        """Each measured trial's test interfaces, and their hosts' CPUs."""
+        return _together(list(self.named_runs().values()), Run.interface_table)
+
+    @property
+    def labels(self) -> pd.DataFrame:
+        """Each trial's axis values as the experiment wrote them, indexed like `trials`."""
+        rows = [run.trials[number].result.labels for run, number in self.origins()]
+        return pd.DataFrame(rows, index=self.trials.index)
+
+    def named_runs(self) -> dict[str, Run]:
+        return _named(self.runs or [Run.read(RunFolder.open(self.path))])
+
+    def origins(self) -> Iterator[tuple[Run, int]]:
+        """The run and the number of each row of `trials`."""
+        runs = self.named_runs()
+        names = self.trials[RUN] if len(runs) > 1 else list(runs) * len(self.trials)
+        return ((runs[name], n) for name, n in zip(names, self.trials.trial, strict=True))
+
+    def __repr__(self) -> str:
+        where = self.path if len(self.runs) < 2 else f"{len(self.runs)} runs"
+        return f"<Results {self.title!r}: {len(self.trials)} trials in {where}>"
+
+
+AnyResults = TypeVar("AnyResults", bound=Results)
+
+
+def read_runs(path: Folder | Iterable[Folder], *others: Folder) -> list[Run]:
+    given = [*([path] if isinstance(path, str | os.PathLike) else path), *others]
+    # A folder named twice is one run, and must not count twice.
+    paths = {each.resolve(): each for each in (Path(name).expanduser() for name in given)}
+    if not paths:
+        raise InputError("there is nothing to load; name at least one results folder")
+    # Absolute, because files are read later too, perhaps from another directory.
+    return [Run.read(RunFolder.open(each.absolute())) for each in paths.values()]
+
+
+def load(path: Folder | Iterable[Folder], *others: Folder) -> Results:
+    """Analyse the raw files of one run or several, finished or not. Nothing is written."""
+    return Results.of(read_runs(path, *others))
+
+
+def _named(runs: Sequence[Run]) -> dict[str, Run]:
+    names = [run.folder.path.resolve().name for run in runs]
+    uses = Counter(names)
+    return {
+        name if uses[name] == 1 else str(run.folder.path): run
+        for name, run in zip(names, runs, strict=True)
+    }
+
+
+def _together(runs: Sequence[Run], table: Callable[[Run], pd.DataFrame]) -> pd.DataFrame:
+    if len(runs) == 1:
+        return table(runs[0])
+    frames = {name: table(run) for name, run in _named(runs).items()}
+    filled = {name: frame for name, frame in frames.items() if len(frame)} or frames
+    return pd.concat(filled, names=[RUN]).reset_index(RUN).reset_index(drop=True)
+
+
+def _frame(rows: Sequence[Row], columns: Sequence[str]) -> pd.DataFrame:
+    return _blanks_as_numbers(pd.DataFrame(rows, columns=list(dict.fromkeys(columns))))
+
+
+def _blanks_as_numbers(frame: pd.DataFrame) -> pd.DataFrame:
+    blank = [name for name in frame.columns if frame[name].isna().all()]
+    return frame.astype(dict.fromkeys(blank, float))

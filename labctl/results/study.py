@@ -1,0 +1,247 @@
+"""Results by cell, and the part that each axis plays in them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+import pandas as pd
+
+from labctl.measure.course import Course
+from labctl.results.drift import Drift, Mean, drifts_of, is_unsettled
+from labctl.results.runs import RUN, Results, Run
+from labctl.results.statistics import Estimate
+from labctl.spec import units
+from labctl.store.imported import is_imported
+from labctl.store.trial_folder import Manifest, TrialFolder
+
+GOODPUT = "goodput_bps"
+ACROSS_FLOWS: dict[str, Callable[[list[float]], float]] = {
+    "idle_rtt_s": fmean,
+    "ping_rtt_s": fmean,
+    "completion_s": max,
+    "outage_s": max,
+}
+"""How a trial's value follows from a column that only its flows have."""
+_FEWEST_SWEPT, _WIDE_RANGE = 5, 100
+
+Record = dict[Any, Any]
+Labels = dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """One trial."""
+
+    run: Run
+    row: Record
+    flows: list[Record]
+
+    @property
+    def number(self) -> int:
+        return int(self.row["trial"])
+
+    @property
+    def folder(self) -> TrialFolder:
+        return self.run.folder.trial(self.number)
+
+    @property
+    def own_flows(self) -> list[Record]:
+        """All but cross traffic."""
+        return [flow for flow in self.flows if flow.get("role") != "cross"]
+
+    @property
+    def courses(self) -> list[Course]:
+        return [Course(*each) for each in self.run.trials[self.number].dynamics["courses"]]
+
+    def value(self, column: str, flow: int | None = None) -> float:
+        """Of the trial or of one flow; NaN if it has none."""
+        if flow is not None:
+            rows = [row for row in self.flows if row["flow"] == flow]
+        elif column in self.run.folder.record.axes:  # which hides a measure of the same name
+            rows = []
+        else:
+            rows = self.own_flows if column in ACROSS_FLOWS else [self.row]
+        known = [row[column] for row in rows if not pd.isna(row.get(column))]
+        return float(ACROSS_FLOWS.get(column, max)(known)) if known else math.nan
+
+
+@dataclass(eq=False)
+class Cell:
+    labels: Labels
+    trials: list[Observation] = field(default_factory=list)
+
+    @cached_property
+    def valid(self) -> list[Observation]:
+        return [trial for trial in self.trials if trial.row["status"] == "ok"]
+
+    @cached_property
+    def manifest(self) -> Manifest | None:
+        """Of its first trial that has a sound one; an imported one has none."""
+        sound = (t.folder for t in self.trials if t.run.trials[t.number].result.has_manifest)
+        folder = next(sound, None)
+        return None if folder is None or is_imported(folder) else folder.read_manifest()
+
+    @cached_property
+    def own_flows(self) -> list[Record]:
+        return (self.valid or self.trials)[0].own_flows
+
+    @cached_property
+    def sharing(self) -> list[list[Record]]:
+        """Each group of flows that have shares of one bottleneck."""
+        groups: dict[int, dict[int, Record]] = defaultdict(dict)
+        for flow in (flow for trial in self.valid for flow in trial.flows):
+            if not pd.isna(flow.get("share")):
+                groups[flow.get("group", 0)][flow["flow"]] = flow
+        return [list(flows.values()) for flows in groups.values()]
+
+    @cached_property
+    def drifts(self) -> dict[Mean, Drift | None]:
+        """Of each mean that could be judged."""
+        return drifts_of(trial.courses for trial in self.valid)
+
+    def unsettled(self, column: str, flow: int | None = None) -> bool:
+        return is_unsettled(self.drifts, column, flow)
+
+    def values(self, column: str, flow: int | None = None) -> list[float]:
+        """Of the valid trials, or of one flow in each."""
+        found = (trial.value(column, flow) for trial in self.valid)
+        return [value for value in found if not math.isnan(value)]
+
+    def estimate(self, column: str = GOODPUT, flow: int | None = None) -> Estimate:
+        return Estimate.of(self.values(column, flow))
+
+
+class Study:
+    """Only cells that have a trial are here, in the order of the experiment's axes."""
+
+    def __init__(self, results: Results) -> None:
+        self.title, self.runs = results.title, results.named_runs()
+        self.records = [run.folder.record for run in self.runs.values()]
+        self.testbed = " and ".join(dict.fromkeys(record.testbed for record in self.records))
+        self.axes: dict[str, list[str]] = {RUN: list(self.runs)} if len(self.runs) > 1 else {}
+        for record in self.records:
+            for axis, labels in record.axes.items():
+                self.axes[axis] = list(dict.fromkeys([*self.axes.get(axis, []), *labels]))
+        for axis, labels in self.axes.items():
+            if axis != RUN and any(axis not in record.axes for record in self.records):
+                labels.append("")
+        self._places = {
+            axis: {label: place for place, label in enumerate(labels)}
+            for axis, labels in self.axes.items()
+        }
+        self.cells = self.in_order(self._gather(results), list(self.axes))
+        self.trials = [trial for cell in self.cells for trial in cell.trials]
+        self.varying = [axis for axis in self.axes if len(self.labels(axis)) > 1]
+
+    @property
+    def finished(self) -> bool:
+        return not any(run.shortfall for run in self.runs.values())
+
+    def _gather(self, results: Results) -> Iterable[Cell]:
+        several = len(self.runs) > 1
+        flows = defaultdict(list)
+        for flow in results.flows.to_dict("records"):
+            flows[flow[RUN] if several else "", flow["trial"]].append(flow)
+        cells: dict[tuple[str, ...], Cell] = {}
+        rows = results.trials.to_dict("records")
+        for row, (run, number) in zip(rows, results.origins(), strict=True):
+            name = row[RUN] if several else ""
+            written = {RUN: name, **run.trials[number].result.labels}
+            labels = {axis: written.get(axis, "") for axis in self.axes}
+            cell = cells.setdefault(tuple(labels.values()), Cell(labels))
+            cell.trials.append(Observation(run, row, flows[name, number]))
+        return cells.values()
+
+    def in_order(self, cells: Iterable[Cell], axes: Sequence[str]) -> list[Cell]:
+        return sorted(cells, key=lambda cell: [self._places[a][cell.labels[a]] for a in axes])
+
+    def labels(self, axis: str, cells: Iterable[Cell] | None = None) -> list[str]:
+        seen = {cell.labels[axis] for cell in (self.cells if cells is None else cells)}
+        return sorted(seen, key=self._places[axis].__getitem__)
+
+    def groups(
+        self, axes: Sequence[str], cells: Iterable[Cell] | None = None
+    ) -> dict[tuple[str, ...], list[Cell]]:
+        """Cells by their labels on these axes."""
+        groups = defaultdict(list)
+        for cell in self.in_order(self.cells if cells is None else cells, axes):
+            groups[tuple(cell.labels[axis] for axis in axes)].append(cell)
+        return dict(groups)
+
+    def others(self, *axes: str | None) -> list[str]:
+        return [axis for axis in self.varying if axis not in axes]
+
+    def has(self, column: str) -> bool:
+        return any(cell.values(column) for cell in self.cells)
+
+    def numbers(self, axis: str) -> dict[str, float] | None:
+        """By label, if all of the axis's are quantities of one kind."""
+        found = {label: units.quantity(label) for label in self.axes[axis]}
+        known = {label: each for label, each in found.items() if each}
+        kinds = {each.kind for each in known.values()} - {"bare"}
+        if len(known) < len(found) or len(kinds) > 1:
+            return None
+        return {label: float(each.value) for label, each in known.items()}
+
+    @cached_property
+    def sweep(self) -> str | None:
+        """The longest numeric axis that is long or wide enough to be drawn as a curve."""
+        fitting = []
+        for axis in self.varying:
+            values = sorted((self.numbers(axis) or {}).values())
+            wide = len(values) > 2 and 0 < values[0] * _WIDE_RANGE <= values[-1]
+            if len(values) >= _FEWEST_SWEPT or wide:
+                fitting.append(axis)
+        return max(fitting, key=lambda axis: len(self.axes[axis]), default=None)
+
+    @cached_property
+    def has_rivals(self) -> bool:
+        """Whether unlike flows compete, so that their shares matter more than their total."""
+        kinds = ("protocol", "algorithm", "parameters", "streams")
+        return any(
+            len({str([flow.get(key) for key in kinds]) for flow in group}) > 1
+            for cell in self.cells
+            for group in cell.sharing
+        )
+
+    @cached_property
+    def pair(self) -> tuple[str, str] | None:
+        """The axes that choose the first and the second of two rivals from the same list."""
+        if any(len(cell.own_flows) != 2 or not cell.manifest for cell in self.cells):
+            return None
+        named = [axis for axis in self.varying if not self.numbers(axis)]
+        for first, second in ((a, b) for a in named for b in named if a != b):
+            alike = set(self.axes[first]) & set(self.axes[second])
+            if alike and self._chooses(first, 0, second) and self._chooses(second, 1, first):
+                return first, second
+        return None
+
+    def _chooses(self, axis: str, place: int, rival: str) -> bool:
+        def flow(cell: Cell) -> str:
+            assert cell.manifest
+            return cell.manifest.trial.setup.flows[cell.own_flows[place]["flow"]].model_dump_json()
+
+        def changes_along(along: str) -> bool:
+            groups = self.groups(self.others(along)).values()
+            return any(len(set(map(flow, cells))) > 1 for cells in groups)
+
+        return changes_along(axis) and not changes_along(rival)
+
+    @cached_property
+    def baseline(self) -> tuple[str, str] | None:
+        """The axis along which cells are compared, and the label that gains are relative to."""
+        for record in self.records:
+            for axis, label in record.baseline.items():
+                if axis in self.varying:
+                    return axis, label
+        for axis in self.varying:
+            for label in self.axes[axis]:
+                if label.casefold() == "reno":
+                    return axis, label
+        # Names before numbers, and a sweep last.
+        ranked = sorted(self.varying, key=lambda a: (bool(self.numbers(a)), a == self.sweep))
+        return (ranked[0], self.axes[ranked[0]][0]) if ranked else None

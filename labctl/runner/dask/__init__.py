@@ -1,0 +1,1 @@
+"""Virtual trials on a Dask cluster."""
