@@ -14,12 +14,12 @@ from labctl.measure.course import Course, courses_of
 from labctl.measure.series import Series
 from labctl.measure.sharing import groups_of
 from labctl.results.drift import drifts_of
-from labctl.results.study import Cell, Study
+from labctl.results.study import StudiedCell, Study
 
 PARTS, SETTLED = ((5, 40), (40, 80), (80, 120), (120, 160)), (80, 160)
 
 
-def courses(cell: Cell, start_s: float, end_s: float) -> list[list[Course]]:
+def courses(cell: StudiedCell, start_s: float, end_s: float) -> list[list[Course]]:
     assert cell.manifest
     part = cell.manifest.trial.setup.model_copy(update={"warmup_s": start_s, "duration_s": end_s})
     found = []

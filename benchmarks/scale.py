@@ -20,7 +20,7 @@ from labctl.plan.plan import Plan, make_plan
 from labctl.plan.trial import Trial
 from labctl.results.cached import Analysis
 from labctl.runner import folders
-from labctl.runner.loop import Run
+from labctl.runner.loop import Loop
 from labctl.runner.schedule import Schedule
 from labctl.spec.experiment import load_experiment
 from labctl.spec.inventory import load_inventory
@@ -110,7 +110,7 @@ class Replay(VirtualSite):
 def cost_a_trial(name: str, plan: Plan, folder: RunFolder) -> None:
     site = Replay()
     with bar() as shown, suppress(KeyboardInterrupt):
-        run = Run(plan, site, Schedule.parse([], None, datetime.now()), 1, shown, site)
+        run = Loop(plan, site, Schedule.parse([], None, datetime.now()), 1, shown, site)
         run.adopt(folder)
         run.execute(lambda: folder)
     assert all(result.status == "ok" for result in run.results.values())

@@ -8,6 +8,7 @@ from hypothesis import settings
 from support import EXAMPLE
 
 from labctl.cli.main import main
+from labctl.parts import registry
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -17,6 +18,8 @@ settings.load_profile("seeded")
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("LABCTL_INVENTORY", raising=False)
+    yield
+    registry.look_again()  # so that no test inherits another's plug-ins
 
 
 @pytest.fixture

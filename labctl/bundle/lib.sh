@@ -342,16 +342,34 @@ wait_after_traffic() {
   wait_until "$1"
 }
 
+# Also settles whether this trial's listings are taken in JSON. Asked for JSON, an older tc still
+# prints some kinds of qdisc as text. That shows as a space, which its JSON never has.
+record_first_qdiscs() {
+  local listed
+  tc -s qdisc show >raw/qdiscs-before
+  listed=$(tc -json -s qdisc show 2>/dev/null) || true
+  [[ $listed != \[*\] || $listed == *' '* ]] || echo "$listed" >raw/qdiscs-before.json
+}
+
+tc_has_json() { [ -e raw/qdiscs-before.json ]; }
+
+# Usage: record_qdiscs NAME; as text for people and, if tc can, as JSON for labctl.
+record_qdiscs() {
+  tc -s qdisc show >"raw/$1"
+  if tc_has_json; then tc -json -s qdisc show >"raw/$1.json"; fi
+}
+
 # Usage: sample_queue DEVICE OFFSET_NS...; its qdiscs' counters at those times, by one tc.
 sample_queue() {
-  local device=$1 offset now
+  local device=$1 offset now options=(-s)
   shift
+  if tc_has_json; then options+=(-json); fi
   for offset; do
     wait_until "$offset"
     echo "qdisc show dev $device"
     read_clock
     echo $((now - T0 / 1000)) >&3
-  done 3>"raw/queue-$device.times" | tc -s -batch - >"raw/queue-$device"
+  done 3>"raw/queue-$device.times" | tc "${options[@]}" -batch - >"raw/queue-$device"
 }
 
 # Usage: epoch OFFSET_NS; sets $moment to that time, in seconds since 1970.

@@ -3,12 +3,11 @@
 import hashlib
 
 from labctl.bundle.endpoint import Endpoint
-from labctl.emulators import command as by_command
-from labctl.emulators import events, netem
+from labctl.emulators import events, qdiscs
 from labctl.instruments import bottleneck, usage
 from labctl.instruments import host as facts
+from labctl.parts.emulator import Step
 from labctl.plan.estimate import traffic_s
-from labctl.spec.topology import Command, Netem
 from labctl.store.trial_folder import PHASES, Manifest
 
 _GIVEN_TIME = "${1:?give the start in nanoseconds since 1970, such as $(date -d +2sec +%s%N)}"
@@ -35,20 +34,20 @@ def phase_commands(manifest: Manifest, host: str) -> dict[str, list[str]]:
             go=endpoint.go(),
             collect=endpoint.collect(),
         )
-    timeline: list[events.Step] = []
-    for setup, topology in zip(manifest.trial.setup.paths, manifest.topology.paths, strict=True):
-        path, bare_rtt_s = topology.path, topology.bare_rtt_s
-        if host == path.host and isinstance(path, Netem):
-            commands["prepare"] += netem.prepare(path, setup.link, bare_rtt_s, setup.events)
-            commands["go"] += bottleneck.go(setup, path, traffic_s(manifest.trial.setup))
-            watched += path.ports
-        if host == path.host and isinstance(path, Command):
-            commands["prepare"] += by_command.prepare(path, setup.link, bare_rtt_s)
-        timeline += events.steps(setup, topology) if host == path.host else []
+    timeline: list[Step] = []
+    for (setup, topology), expected in zip(manifest.links, manifest.expected, strict=True):
+        path = topology.path
+        if host != path.host:
+            continue
+        commands["prepare"] += path.driver.prepare(setup, topology)
+        if expected and expected.is_sampled:
+            commands["go"] += bottleneck.go(path, traffic_s(manifest.trial.setup))
+        watched += [port for port in path.ports if port not in watched]
+        timeline += events.steps(setup, topology)
     if watched:
         commands["arm"] = [
             *facts.counters("before", watched),
-            facts.QDISCS_BEFORE,
+            qdiscs.RECORD_BEFORE,
             *commands["arm"],
         ]
         commands["collect"][:0] = usage.collect(manifest.trial.setup)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from labctl.capture import text as capture_text
 from labctl.capture.data import CaptureData, Known, read_capture
-from labctl.capture.reader import Selection
+from labctl.capture.reader import SeriesChoice
 from labctl.capture.response import COMPARED, Rule
 from labctl.errors import InputError
 
@@ -57,7 +57,7 @@ def analyze(
     names = [path] if isinstance(path, str | os.PathLike) else path
     paths = [Path(name).expanduser() for name in names]
     known = known_of(algorithm, rate_bps, rtt_s)
-    return Capture.of(read_capture(paths, Selection(), known))
+    return Capture.of(read_capture(paths, SeriesChoice(), known))
 
 
 def known_of(algorithm: str | None, rate_bps: int | None, rtt_s: float | None) -> Known:

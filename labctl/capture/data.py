@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from labctl.capture import reader
-from labctl.capture.files import Part, is_file, name_of
-from labctl.capture.reader import Figures, Schedule, Selection
+from labctl.capture.files import CaptureFile, is_file, name_of
+from labctl.capture.reader import Figures, SeriesChoice, TrialTimes
 from labctl.capture.response import Rule, add_responses
 from labctl.capture.trust import add_warnings
 from labctl.errors import InputError
@@ -34,7 +34,7 @@ class Known(NamedTuple):
     rate_bps: int | None = None
     rtt_s: float | None = None
     dropped_packets: int = 0
-    schedule: Schedule | None = None
+    schedule: TrialTimes | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +47,7 @@ class CaptureData:
     """The series' columns of doubles, for `tcp` and `sctp`."""
     range_s: tuple[float, float] | None = None
     """The time to which those are confined."""
-    parts: tuple[Part, ...] = ()
+    parts: tuple[CaptureFile, ...] = ()
     """The files that were read, in the order of their times."""
 
     @property
@@ -63,11 +63,11 @@ class CaptureData:
         return all(map(is_file, self.paths))
 
     @property
-    def schedule(self) -> Schedule | None:
+    def schedule(self) -> TrialTimes | None:
         if "flow_starts_ns" not in self.summary:
             return None
         starts_ns = {int(port): ns for port, ns in self.summary["flow_starts_ns"].items()}
-        return Schedule(self.summary["start_ns"], self.summary["trial_duration_ns"], starts_ns)
+        return TrialTimes(self.summary["start_ns"], self.summary["trial_duration_ns"], starts_ns)
 
     @property
     def warnings(self) -> list[str]:
@@ -95,7 +95,7 @@ class CaptureData:
     ) -> "pd.DataFrame":
         """A row for every data segment and every acknowledgement, read from the capture."""
         flows = None if flow is None else [flow]
-        return series_table(self.reread(Selection(reader.EVERY_PACKET, (start_s, end_s), flows)))
+        return series_table(self.reread(SeriesChoice(reader.EVERY_PACKET, (start_s, end_s), flows)))
 
     def packets_around(self, loss: int, count: int = 10) -> dict[int, Any]:
         """pyshark's packets by number: `count` on each side of a loss's first retransmission."""
@@ -108,7 +108,7 @@ class CaptureData:
         files = dict(zip(self._files(), sizes, strict=True))
         return dissect(files, max(1, middle - count), min(middle + count, self.summary["packets"]))
 
-    def reread(self, selection: Selection) -> Mapping[str, Mapping[str, Any]]:
+    def reread(self, selection: SeriesChoice) -> Mapping[str, Mapping[str, Any]]:
         reading = reader.read(self._files(), selection, self.schedule)
         return {"tcp": reading.tcp, "sctp": reading.sctp}
 
@@ -123,7 +123,7 @@ class CaptureData:
         return f"<Capture {self.name}: {self.summary['packets']:,} packets>"
 
 
-def read_capture(path: Path | Sequence[Path], selection: Selection, known: Known) -> CaptureData:
+def read_capture(path: Path | Sequence[Path], selection: SeriesChoice, known: Known) -> CaptureData:
     summary, tcp, sctp, parts = reader.read(path, selection, known.schedule)
     if known.schedule:
         summary["trial_duration_ns"] = known.schedule.duration_ns

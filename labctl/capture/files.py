@@ -13,7 +13,7 @@ _LEAST_OVERLAP_S, _MOST_OVERLAP_S = 0.001, 1.0
 _FLAWS, _COUNTS = ("cut_off", "damaged"), ("dropped_packets", "untimed_packets")
 
 
-class Part(NamedTuple):
+class CaptureFile(NamedTuple):
     """One file of a capture."""
 
     path: Path
@@ -22,11 +22,11 @@ class Part(NamedTuple):
     facts: dict[str, Any]
 
     @classmethod
-    def empty(cls, path: Path) -> "Part":
+    def empty(cls, path: Path) -> "CaptureFile":
         return cls(path, 0, None, {**joint_facts([]), "cut_off": True})
 
 
-def joint_facts(parts: Sequence[Part]) -> dict[str, Any]:
+def joint_facts(parts: Sequence[CaptureFile]) -> dict[str, Any]:
     return {
         **{key: any(part.facts[key] for part in parts) for key in _FLAWS},
         **{key: sum(part.facts[key] for part in parts) for key in _COUNTS},
@@ -55,7 +55,7 @@ def require_distinct(paths: list[Path]) -> None:
         seen.add(real)
 
 
-def require_consecutive(parts: Sequence[Part]) -> None:
+def require_consecutive(parts: Sequence[CaptureFile]) -> None:
     """Captures of the same time would show each other's packets as retransmissions."""
     spans = [(part.path, *part.span_s) for part in parts if part.span_s]
     for (earlier, start_s, end_s), (later, next_s, _) in pairwise(spans):

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
 from labctl.capture.data import CaptureData, Columns, columns
 from labctl.capture.files import name_of
-from labctl.capture.reader import THINNED, Figures, Selection
+from labctl.capture.reader import THINNED, Figures, SeriesChoice, thinned
 from labctl.capture.text import ends
 from labctl.display import style
 from labctl.display.text import printable
@@ -25,7 +24,7 @@ _THROUGHPUT_SPANS, _LEAST_RTTS_A_SPAN = 200, 4
 _TITLE_WIDTH, _TITLE_LINES = 80, 6
 _HIGHEST_WINDOW = 3
 """In multiples of the rest: a higher window would flatten everything else."""
-_EXTREMES = ("outstanding_bytes", "sack_adjusted_bytes", "window_bytes", "rtt_s", "resent_byte")
+
 _LOSS_MARKS = {"fast recovery": "v", "timeout": "x", "tail probe": "d"}
 _NEEDLESS_LOOK: dict[str, Any] = {"marker": "o", "color": style.BLACK, "fillstyle": "none"}
 
@@ -55,7 +54,9 @@ def draw(
     if kind not in KINDS:
         raise InputError(f"there is no plot {kind!r}; choose one of {', '.join(KINDS)}")
     chosen, left_out = _choose(capture, flows, range_s)
-    panels = [KINDS[kind], *[_together] * (kind == "outstanding" and len(chosen) > 1)]
+    panels = [KINDS[kind]]
+    if kind == "outstanding" and len(chosen) > 1:
+        panels.append(_together)
     with style.styled():
         figure = Figure(figsize=(9, 1.5 + 3 * len(panels)), layout="constrained")
         figure.suptitle(_heading(capture, title), x=0.01, ha="left", size=12.5)
@@ -71,8 +72,9 @@ def draw(
         doubts = dict.fromkeys(name for flow in chosen for name in flow.figures["warnings"])
         file = capture.summary["file"]
         doubts |= {k.replace("_", " "): None for k in file if file[k]}
-        notes = [f"Warnings: {', '.join(doubts)}."] * bool(doubts)
-        notes += [f"{left_out} more flows of a like size are not drawn."] * bool(left_out)
+        notes = [f"Warnings: {', '.join(doubts)}."] if doubts else []
+        if left_out:
+            notes.append(f"{left_out} more flows of a like size are not drawn.")
         if notes:
             figure.supxlabel(" ".join(notes), x=0.01, ha="left", size=8, color=style.VERMILION)
     return figure
@@ -100,39 +102,24 @@ def _choose(
     series = columns(capture.buffers[protocol])
     is_coarse = capture.range_s != range_s
     if (is_coarse or not np.isin(wanted, series["flow"]).all()) and capture.can_reread:
-        series = columns(capture.reread(Selection(THINNED, range_s, wanted))[protocol])
+        series = columns(capture.reread(SeriesChoice(THINNED, range_s, wanted))[protocol])
     in_range = (series["time_s"] >= start_s) & (series["time_s"] <= end_s)
     losses = [s for s in summary["losses"] if protocol == "tcp" and start_s <= s["time_s"] <= end_s]
     chosen = [
         _Flow(
             carrying[number],
-            _thinned(series, np.flatnonzero(rows)),
+            columns(thinned(number, {name: series[name][rows].tobytes() for name in series})),
             [loss for loss in losses if loss["flow"] == number],
-            f"{'SCTP ' * (protocol == 'sctp')}flow {number}",
+            f"SCTP flow {number}" if protocol == "sctp" else f"flow {number}",
         )
         for number in wanted
         if (rows := in_range & (series["flow"] == number)).any()
     ]
     if not chosen:
         raise InputError(
-            f"{capture.name} has no TCP or SCTP data to draw{' in that time' * bool(range_s)}"
+            f"{capture.name} has no TCP or SCTP data to draw{' in that time' if range_s else ''}"
         )
     return chosen, 0 if numbers else max(0, len(alike) - _MOST_FLOWS)
-
-
-def _thinned(series: Columns, rows: NDArray[np.intp]) -> Columns:
-    """These rows; or, if they are every packet's, those that the reader's thinning would keep."""
-    spans = 2 * THINNED
-    if len(rows) > (spans + 1) * (2 * len(_EXTREMES) + 1):
-        times = np.maximum.accumulate(series["time_s"][rows])  # a capture's may step back
-        starts = np.searchsorted(times, np.linspace(times[0], times[-1], spans, endpoint=False))
-        kept = {rows[0]}
-        for span in filter(len, np.split(rows, starts)):
-            values = np.array([series[name][span] for name in _EXTREMES])
-            both_ways = np.nan_to_num(np.concatenate([values, -values]), nan=np.inf)
-            kept |= {*span[both_ways.argmin(axis=1)], span[-1]}
-        rows = np.array(sorted(kept))
-    return {name: values[rows] for name, values in series.items()}
 
 
 def _is_within(flow: Figures, start_s: float, end_s: float) -> bool:

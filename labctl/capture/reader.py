@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from labctl import _native
 from labctl.capture import files
-from labctl.capture.files import STANDARD_INPUT, Part, name_of
+from labctl.capture.files import STANDARD_INPUT, CaptureFile, name_of
 from labctl.errors import InputError
 
 Figures = dict[str, Any]
@@ -23,15 +23,15 @@ _NOTHING_TO_READ = (
 )
 
 
-class Reading(NamedTuple):
+class ReadCapture(NamedTuple):
     summary: Figures
     tcp: dict[str, bytearray]
     """Columns of doubles."""
     sctp: dict[str, bytearray]
-    parts: tuple[Part, ...] = ()
+    parts: tuple[CaptureFile, ...] = ()
 
 
-class Selection(NamedTuple):
+class SeriesChoice(NamedTuple):
     """What to keep of the series. The summary is always of the whole file."""
 
     buckets: int | None = THINNED
@@ -39,7 +39,7 @@ class Selection(NamedTuple):
     flows: list[int] | None = None
 
 
-class Schedule(NamedTuple):
+class TrialTimes(NamedTuple):
     """Of a trial, whose connections open early and then wait."""
 
     zero_ns: int
@@ -60,8 +60,8 @@ class _Source(NamedTuple):
 
 
 def read(
-    path: Path | Sequence[Path], selection: Selection, schedule: Schedule | None = None
-) -> Reading:
+    path: Path | Sequence[Path], selection: SeriesChoice, schedule: TrialTimes | None = None
+) -> ReadCapture:
     paths = [path] if isinstance(path, Path) else list(path)
     files.require_distinct(paths)
     # A program that has just rotated its file may not have written to it yet.
@@ -74,13 +74,18 @@ def read(
                 [source.readable for source in sources], *selection, schedule
             )
     parts = [
-        Part(source.path, part["packets"], part["span_s"], part["facts"] | source.flaws)
+        CaptureFile(source.path, part["packets"], part["span_s"], part["facts"] | source.flaws)
         for source, part in zip(sources, summary.pop("parts"), strict=True)
     ]
-    parts += map(Part.empty, empty)
+    parts += map(CaptureFile.empty, empty)
     files.require_consecutive(parts)
     summary["file"] = files.joint_facts(parts)
-    return Reading(summary, tcp, sctp, tuple(parts))
+    return ReadCapture(summary, tcp, sctp, tuple(parts))
+
+
+def thinned(flow: int, series: dict[str, bytes]) -> dict[str, bytearray]:
+    """The rows of one flow that reading with THINNED would have kept."""
+    return _native.thinned(flow, series, THINNED)
 
 
 def write_plain(path: Path, target: str) -> None:

@@ -22,7 +22,7 @@ class Rule(NamedTuple):
 
     def __str__(self) -> str:
         a, b = (Fraction(value).limit_denominator() for value in (self.a, self.b))
-        return self.name + f" a={a} b={b}" * (self.name == "scalable")
+        return f"{self.name} a={a} b={b}" if self.name == "scalable" else self.name
 
     def decrease(self, segments: float) -> float | None:
         """The share of the window that a loss takes."""

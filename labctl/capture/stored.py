@@ -5,11 +5,11 @@ import zlib
 from pathlib import Path
 
 from labctl.capture.data import CaptureData, Known, columns, read_capture
-from labctl.capture.reader import Figures, Schedule, Selection
+from labctl.capture.reader import Figures, SeriesChoice, TrialTimes
 from labctl.capture.response import Rule
 from labctl.errors import InputError
 from labctl.instruments import ping, tcpdump
-from labctl.plan.trial import Transfer
+from labctl.plan.trial import Flow
 from labctl.spec.units import quantity
 from labctl.store.durable import replacing, write_atomically
 from labctl.store.trial_folder import Manifest, TrialFolder
@@ -61,7 +61,7 @@ def _derived(folder: TrialFolder, host: str) -> Path:
 def _analyse(folder: TrialFolder, host: str) -> CaptureData | None:
     try:
         known = _known(folder.read_manifest(), folder.raw(host))
-        return read_capture(folder.raw(host) / tcpdump.OUTPUT, Selection(), known)
+        return read_capture(folder.raw(host) / tcpdump.OUTPUT, SeriesChoice(), known)
     except (InputError, OSError, ValueError):
         return None
 
@@ -76,16 +76,16 @@ def _known(manifest: Manifest, raw: Path) -> Known:
     return Known(rules, rate_bps, rtt_s, tcpdump.dropped_packets(raw), _schedule(manifest, raw))
 
 
-def _schedule(manifest: Manifest, raw: Path) -> Schedule | None:
+def _schedule(manifest: Manifest, raw: Path) -> TrialTimes | None:
     """None for a trial of method 1, whose first packet was its start."""
     if manifest.trial.method == 1:
         return None
     setup = manifest.trial.setup
     starts_ns = {flow.port: round(flow.start_s * 1e9) for flow in setup.flows}
-    return Schedule(int((raw / "t0").read_text()), round(setup.duration_s * 1e9), starts_ns)
+    return TrialTimes(int((raw / "t0").read_text()), round(setup.duration_s * 1e9), starts_ns)
 
 
-def rule_of(flow: Transfer) -> Rule:
+def rule_of(flow: Flow) -> Rule:
     if flow.kernel_algorithm == "scalable_ab":
         a, b = (quantity(flow.parameters[name]) for name in "ab")
         if a and b:

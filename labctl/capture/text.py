@@ -84,7 +84,7 @@ def _response(flow: Figures, losses: list[Figures]) -> Iterator[tuple[str, str]]
             )
             yield (
                 label,
-                f"{flow[key]:.{decimals}f} {unit}{f'; expected of {should}' * bool(should)}",
+                f"{flow[key]:.{decimals}f} {unit}{f'; expected of {should}' if should else ''}",
             )
 
 

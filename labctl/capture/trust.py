@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 
-from labctl.capture.files import Part, name_of
+from labctl.capture.files import CaptureFile, name_of
 from labctl.capture.reader import Figures
+from labctl.display.text import plural
 
 _MOST_NAMED_FLOWS = 5
 _HOST_DELAY_S, _STACK_DELAY_S, _RECEIVER_RATIO = 0.001, 0.0002, 3
@@ -98,7 +99,7 @@ _OF_SCTP: list[Doubt] = [
 ]
 
 
-def add_warnings(summary: Figures, parts: Sequence[Part]) -> None:
+def add_warnings(summary: Figures, parts: Sequence[CaptureFile]) -> None:
     """Give each flow the names of its doubts, and the summary all of them in words."""
     for flow in summary["flows"]:
         flow["at_sender"] = is_at_sender(flow) if flow["data_packets"] else None
@@ -138,7 +139,7 @@ def _in_several_tunnels(flows: list[Figures]) -> list[Figures]:
     return [flow for flow in flows if len(tunnels[ends(flow)]) > 1]
 
 
-def _of_parts(parts: Sequence[Part]) -> Iterator[str]:
+def _of_parts(parts: Sequence[CaptureFile]) -> Iterator[str]:
     for path, packets, _, facts in parts:
         file, rest = ("the file", "later") if len(parts) == 1 else (name_of([path]), "later in it")
         if facts["cut_off"]:
@@ -171,4 +172,6 @@ def _of_file(summary: Figures) -> Iterator[str]:
 def _flows(numbers: list[int]) -> str:
     named = ", ".join(map(str, numbers[:_MOST_NAMED_FLOWS]))
     more = len(numbers) - _MOST_NAMED_FLOWS
-    return f"flow{'s' * (len(numbers) > 1)} {named}{f' and {more:,} more' * (more > 0)}"
+    if more > 0:
+        named += f" and {more:,} more"
+    return f"{plural('flow', len(numbers))} {named}"

@@ -83,7 +83,7 @@ def command(
     if series:
         _require_target(series, (".csv", ".parquet"), paths)
     buckets = reader.EVERY_PACKET if series else reader.THINNED if plot else reader.NO_SERIES
-    selection = reader.Selection(buckets, range_s, list(flows) or None)
+    selection = reader.SeriesChoice(buckets, range_s, list(flows) or None)
     capture = data.read_capture(paths, selection, known)
     summary = capture.summary
     count = max(len(summary["flows"]), len(summary["sctp"]))

@@ -102,15 +102,15 @@ def _compare(
 ) -> "Comparison":
     from labctl.compare import against_published, against_run
     from labctl.compare.meaning import Only
-    from labctl.compare.metrics import Metric
+    from labctl.compare.metrics import Compared
     from labctl.compare.published import find_published
     from labctl.results.runs import load
 
-    only, metrics = Only.parse(assignments), [Metric.parse(name) for name in dict.fromkeys(names)]
+    only, metrics = Only.parse(assignments), [Compared.parse(name) for name in dict.fromkeys(names)]
     if other == "":  # as from a script's unset variable
         raise InputError("OTHER_DIR is empty; name a run or published figures, or leave it out")
     if other and os.path.isdir(other):  # noqa: PTH112 - Path.is_dir raises on an overlong name
-        return against_run(load(folder), load(other), metrics or [Metric()], only)
+        return against_run(load(folder), load(other), metrics or [Compared()], only)
     figures = find_published(other) if other else None
     if metrics:
         raise InputError("--metric is for two runs; published figures name their own")

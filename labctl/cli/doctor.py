@@ -25,7 +25,6 @@ def command(
     from labctl.plan.plan import make_plan
     from labctl.spec.experiment import load_experiment
     from labctl.spec.inventory import load_inventory
-    from labctl.testbed.doctor import examine
     from labctl.testbed.site import site_for
 
     if overrides and not experiment:
@@ -33,12 +32,11 @@ def command(
     inventory = load_inventory(inventory_name)
     if not as_json:
         say(inventory.describe())
-    plan = None
+    site, plan = site_for(inventory), None
     if experiment:
-        review = site_for(inventory, may_reboot=False).review
-        plan = make_plan(load_experiment(experiment, overrides), inventory, 0, review)
+        plan = make_plan(load_experiment(experiment, overrides), inventory, 0, site.review)
     findings = []
-    for finding in examine(inventory, plan):
+    for finding in site.examine(plan):
         findings.append(finding)
         if not as_json:
             say(f"{finding.level:5}  {finding.subject}: {finding.text}")

@@ -27,6 +27,16 @@ def command() -> None:
             own = "" if path.resolve().is_relative_to(locations.SHIPPED) else f" [{path}]"
             say(f"  {name:{width}}  {_description(path)}{own}".rstrip())
         say()
+    _list_plugins()
+
+
+def _list_plugins() -> None:
+    from labctl.parts import registry
+
+    if plugins := registry.current().plugins:
+        say("Plug-ins")
+    for plugin in plugins:
+        say(f"  {plugin.name}: {', '.join(f'{p.kind} {p.name}' for p in plugin.module.PARTS)}")
 
 
 def _description(path: Path) -> str:

@@ -15,8 +15,12 @@ from labctl.errors import LabctlError
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        from labctl.parts import registry
+
+        registry.look_again()
         try:
-            return super().invoke(ctx)
+            with registry.blaming():
+                return super().invoke(ctx)
         except LabctlError as error:
             warn(f"Error: {error}")
             ctx.exit(error.exit_code)

@@ -10,7 +10,7 @@ import click
 from labctl.display.streams import discard
 
 if TYPE_CHECKING:
-    from labctl.measure.tables import TrialResult
+    from labctl.measure.trial_result import TrialResult
     from labctl.store.run_folder import RunRecord
 
 LOST_OUTPUT = "labctl.lost_output"

@@ -60,7 +60,7 @@ def command(
     from labctl.workload.log import Dialect, read_log
     from labctl.workload.savings import savings
     from labctl.workload.sweep import read_sweep
-    from labctl.workload.usage import Usage
+    from labctl.workload.usage import LogUsage
 
     if sweep is None and (baseline or only):
         raise InputError("--baseline and --only choose within a sweep; add --sweep DIR")
@@ -77,7 +77,7 @@ def command(
         skip_bad_rows=skip_bad_rows,
     )
     swept = sweep and read_sweep(load(sweep), baseline, Only.parse(only))
-    usage = Usage.of(read_log(log, dialect))
+    usage = LogUsage.of(read_log(log, dialect))
     saved = savings(usage.log.transfers, swept) if swept else None
     if as_json:
         say(json.dumps(for_json(workload.as_data(usage, saved)), indent=1))

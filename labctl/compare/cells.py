@@ -10,15 +10,16 @@ from typing import Any
 import pandas as pd
 
 from labctl.compare.meaning import meaning, span
-from labctl.compare.metrics import Metric
+from labctl.compare.metrics import Compared
 from labctl.compare.setups import Facts, facts_of, setting
-from labctl.importing import trial as imported
+from labctl.measure.trial_result import by_cell
 from labctl.results.drift import drifts_of, is_unsettled
-from labctl.results.runs import Results
+from labctl.results.runs import Tables
+from labctl.store.imported import is_imported
 
 
 @dataclass(eq=False)
-class Cell:
+class ComparedCell:
     labels: dict[str, str]
     facts: Facts
     trials: dict[int, int] = field(default_factory=dict)
@@ -33,16 +34,16 @@ class Cell:
 
 
 class RunCells:
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: Tables) -> None:
         self.results = results
         (run,) = results.named_runs().values()
         self.folder, self.shortfall, self._trials = run.folder, run.shortfall, run.trials
         self.cells = self._read_cells()
         self._valid = results.trials[results.trials.status == "ok"]
-        self._indexes: dict[Hashable, dict[Hashable, list[Cell]]] = {}
+        self._indexes: dict[Hashable, dict[Hashable, list[ComparedCell]]] = {}
         self._columns: dict[tuple[str, int | None], dict[int, float]] = {}
 
-    def find(self, at: Mapping[str, Any]) -> list[list[Cell]]:
+    def find(self, at: Mapping[str, Any]) -> list[list[ComparedCell]]:
         """The cells at `at`, each alone; or in groups, where it holds a range to average over."""
         spans = {axis: ends for axis, value in at.items() if (ends := span(value))}
         wanted = {axis: meaning(value) for axis, value in at.items() if axis not in spans}
@@ -51,7 +52,7 @@ class RunCells:
             index = self._indexes[shape] = defaultdict(list)
             for cell in self.cells:
                 index[tuple(cell.value_of(*each) for each in shape)].append(cell)
-        groups: dict[Hashable, list[Cell]] = defaultdict(list)
+        groups: dict[Hashable, list[ComparedCell]] = defaultdict(list)
         for cell in self._indexes[shape].get(tuple(wanted.values()), []):
             if all(_within(cell.value_of(axis, True), *ends) for axis, ends in spans.items()):
                 groups[tuple(cell.labels[a] for a in cell.labels if a not in spans)].append(cell)
@@ -61,7 +62,7 @@ class RunCells:
         table = self.results.trials if flow is None else self.results.flows
         return list(table.select_dtypes("number").columns)
 
-    def samples(self, cells: list[Cell], metric: Metric) -> list[float]:
+    def samples(self, cells: list[ComparedCell], metric: Compared) -> list[float]:
         """A value a repetition, averaged over the cells; NaN where one is invalid or lacks it."""
         values = self._column(metric.column, metric.flow)
         repetitions = sorted(set.intersection(*(set(cell.trials) for cell in cells)))
@@ -70,9 +71,9 @@ class RunCells:
             for each in repetitions
         ]
 
-    def unsettled(self, cell: Cell, metric: Metric) -> bool:
-        analyses = (self._trials[number] for number in cell.trials.values())
-        courses = (each.dynamics["courses"] for each in analyses if each.result.status == "ok")
+    def unsettled(self, cell: ComparedCell, metric: Compared) -> bool:
+        results = (self._trials[number].result for number in cell.trials.values())
+        courses = (result.courses for result in results if result.status == "ok")
         return is_unsettled(drifts_of(courses), metric.column, metric.flow)
 
     def _column(self, name: str, flow: int | None) -> dict[int, float]:
@@ -84,25 +85,23 @@ class RunCells:
             self._columns[name, flow] = dict(zip(table.trial, values, strict=False))
         return self._columns[name, flow]
 
-    def _read_cells(self) -> list[Cell]:
-        cells: dict[int, Cell] = {}
-        kernels: dict[int, set[str]] = defaultdict(set)
-        # The facts come from a valid trial where there is one: a failed one recorded little.
-        trials = self.results.trials.sort_values("status", key=lambda status: status != "ok")
-        ran = _flow_facts(self.results.flows)
-        for number, kernel in zip(trials.trial, trials.kernel, strict=True):
-            folder, trial = self.folder.trial(number), self._trials[number].result
-            if trial.cell not in cells:
-                facts = {"testbed": self.folder.record.testbed}
-                if trial.has_manifest and not imported.is_imported(folder):
-                    facts = facts_of(folder, folder.read_manifest())
-                cells[trial.cell] = Cell(trial.labels, facts | ran.get(number, {}))
-            cells[trial.cell].trials[int(trial.row["repetition"] or 0)] = number
-            kernels[trial.cell].update(kernel.split() if isinstance(kernel, str) else [])
-        for index, cell in cells.items():
-            known = {"testbed": "", "kernel": " ".join(sorted(kernels[index])) or "unknown"}
-            cell.facts = known | cell.facts | {"labctl": self.folder.record.labctl}
-        return [cells[index] for index in sorted(cells)]
+    def _read_cells(self) -> list[ComparedCell]:
+        ran, cells = _flow_facts(self.results.flows), []
+        results = (self._trials[number].result for number in self.results.trials.trial)
+        for own in sorted(by_cell(results).values(), key=lambda own: own[0].cell):
+            # The facts come from a valid trial where there is one: a failed one recorded little.
+            telling = min(own, key=lambda result: result.status != "ok")
+            kernels = sorted({name for result in own for name in str(result.row["kernel"]).split()})
+            facts = {
+                "testbed": self.folder.record.testbed,
+                "kernel": " ".join(kernels) or "unknown",
+            }
+            folder = self.folder.trial(telling.number)
+            if telling.has_manifest and not is_imported(folder):
+                facts |= facts_of(folder, folder.read_manifest())
+            facts |= ran.get(telling.number, {}) | {"labctl": self.folder.record.labctl}
+            cells.append(ComparedCell(telling.labels, facts, {r.repetition: r.number for r in own}))
+        return cells
 
 
 def _flow_facts(flows: pd.DataFrame) -> dict[int, Facts]:

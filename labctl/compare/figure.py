@@ -40,8 +40,9 @@ def figure(comparison: Comparison) -> Figure | None:
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.set_ylabel(", ".join(rows[0].at))
     what = table.metric.column.removesuffix("_bps").removesuffix("_bytes").removesuffix("_s")
-    what = f"{'gain in ' * table.metric.is_gain}{what.replace('_', ' ')}".capitalize()
-    axes.set_xlabel(f"{what}{f' ({table.unit})' * bool(table.unit)}, with 95% intervals")
+    what = (f"gain in {what}" if table.metric.is_gain else what).replace("_", " ").capitalize()
+    unit = f" ({table.unit})" if table.unit else ""
+    axes.set_xlabel(f"{what}{unit}, with 95% intervals")
     drawn.suptitle(textwrap.fill(one_line(comparison.run), 100), x=0.01, ha="left", fontsize=10)
     drawn.legend(loc="outside lower center", ncols=2)
     return drawn

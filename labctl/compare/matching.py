@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
-from labctl.compare.cells import Cell, RunCells
+from labctl.compare.cells import ComparedCell, RunCells
 from labctl.compare.meaning import Only, meaning, span, spelling
-from labctl.compare.metrics import Metric
-from labctl.compare.outcome import ComparedTable, Interval, Row, Side, Unmatched
+from labctl.compare.metrics import Compared
+from labctl.compare.outcome import ComparedRow, ComparedTable, Gap, Side, Unmatched
 from labctl.compare.setups import Facts, setting
 from labctl.results import statistics
 from labctl.results.statistics import Estimate, Gain, half_width_of_sum
@@ -37,12 +37,12 @@ class Figure:
 class Matcher:
     def __init__(self, run: RunCells, only: Only) -> None:
         self.run, self.only = run, only
-        self.pairs: dict[tuple[Cell, int], tuple[Facts, Facts]] = {}
+        self.pairs: dict[tuple[ComparedCell, int], tuple[Facts, Facts]] = {}
         """The set-ups that met, once for each cell of the run and set-up of the reference."""
-        self.seen: set[Cell] = set()
+        self.seen: set[ComparedCell] = set()
 
     def table(
-        self, name: str, measured: str, metric: Metric, unit: str, figures: list[Figure]
+        self, name: str, measured: str, metric: Compared, unit: str, figures: list[Figure]
     ) -> ComparedTable:
         rows, missing, samples = [], [], []
         for figure in figures:
@@ -70,8 +70,8 @@ class Matcher:
         return ComparedTable(name, measured, metric, unit, rows, missing)
 
     def _row(
-        self, cells: list[Cell], figure: Figure, metric: Metric
-    ) -> tuple[Row, Estimate] | Unmatched:
+        self, cells: list[ComparedCell], figure: Figure, metric: Compared
+    ) -> tuple[ComparedRow, Estimate] | Unmatched:
         spans = {axis: value for axis, value in figure.at.items() if span(value)}
         at = cells[0].labels | _spelt({**figure.at, **cells[0].labels, **spans})
         values = self.run.samples(cells, metric)
@@ -92,18 +92,18 @@ class Matcher:
                 return Unmatched(at, "the run has no valid trial of the gain's baseline")
             self.seen.update(found[0])
             gain = Gain.of(ours, baseline)
-            mean = Interval(gain.value, gain.low, gain.high)
+            mean = Gap(gain.value, gain.low, gain.high)
             left_out += len(values) - baseline.n
         if figure.between:
             theirs = replace(
                 theirs, mean=min(max(mean.value, figure.between[0]), figure.between[1])
             )
-        note = [figure.note, f"Cells of the run in this range: {len(cells)}." * bool(spans)]
+        note = [figure.note, f"Cells of the run in this range: {len(cells)}." if spans else ""]
         if any(self.run.unsettled(cell, metric) for cell in cells):
             note.append(_UNSETTLED.format("run"))
         if figure.unsettled:
             note.append(_UNSETTLED.format("reference"))
-        row = Row(
+        row = ComparedRow(
             at,
             Side(mean, ours.n, left_out),
             Side(_interval(theirs), theirs.n or None, figure.left_out, list(figure.between)),
@@ -121,7 +121,7 @@ class Matcher:
         return "not in the run"
 
 
-def _agrees(cell: Cell, figure: Figure) -> bool:
+def _agrees(cell: ComparedCell, figure: Figure) -> bool:
     """On the run's own axes, such as an MTU that the reference fixed in its set-up."""
     for axis in cell.labels.keys() - figure.at.keys():
         if fixed := setting(figure.facts, axis):
@@ -131,29 +131,29 @@ def _agrees(cell: Cell, figure: Figure) -> bool:
     return True
 
 
-def _reach_both_ends(cells: list[Cell], figure: Figure) -> bool:
+def _reach_both_ends(cells: list[ComparedCell], figure: Figure) -> bool:
     return all(
         {cell.value_of(axis, True) for cell in cells}.issuperset(span(value) or ())
         for axis, value in figure.at.items()
     )
 
 
-def _difference(ours: Estimate, mean: Interval, theirs: Estimate, metric: Metric) -> Interval:
+def _difference(ours: Estimate, mean: Gap, theirs: Estimate, metric: Compared) -> Gap:
     # A mean without its runs is taken as exact, and the interval is then the run's alone.
     exact = theirs if theirs.n else Estimate(2, theirs.mean, 0.0)
     if metric.is_gain:
-        return Interval(*(end - theirs.mean for end in (mean.value, mean.low, mean.high)))
+        return Gap(*(end - theirs.mean for end in (mean.value, mean.low, mean.high)))
     if metric.is_ratio:
         value, doubt = ours.mean - theirs.mean, half_width_of_sum([(1, ours), (-1, exact)])
-        return Interval(value, value - doubt, value + doubt)
+        return Gap(value, value - doubt, value + doubt)
     if not theirs.mean:
-        return Interval(math.copysign(math.inf, ours.mean) if ours.mean else 0.0)
+        return Gap(math.copysign(math.inf, ours.mean) if ours.mean else 0.0)
     gain = Gain.of(ours, exact)
-    return Interval(gain.value, gain.low, gain.high)
+    return Gap(gain.value, gain.low, gain.high)
 
 
-def _interval(estimate: Estimate) -> Interval:
-    return Interval(estimate.mean, estimate.low, estimate.high)
+def _interval(estimate: Estimate) -> Gap:
+    return Gap(estimate.mean, estimate.low, estimate.high)
 
 
 def _spelt(at: Mapping[str, Any]) -> dict[str, str]:

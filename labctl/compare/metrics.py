@@ -15,14 +15,14 @@ def kind_of(column: str) -> str:
 
 
 @dataclass(frozen=True)
-class Metric:
+class Compared:
     column: str = "goodput_bps"
     flow: int | None = None
     """None for the whole trial."""
     is_gain: bool = False
 
     @classmethod
-    def parse(cls, text: str) -> "Metric":
+    def parse(cls, text: str) -> "Compared":
         match = re.fullmatch(r"(\w+)(?::([0-9]{1,3}))?", text)
         if not match:
             raise InputError(f"--metric {text}: write a column, or COLUMN:FLOW, as in share:0")

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
 
-from labctl.compare.metrics import Metric
+from labctl.compare.metrics import Compared
 from labctl.compare.setups import Difference
+from labctl.display.text import plural
 from labctl.spec import units
 
 Direction = Literal["both", "down", "up"]
@@ -14,7 +15,7 @@ _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class Interval:
+class Gap:
     """A value and its 95% interval. What is not known is NaN."""
 
     value: float
@@ -24,7 +25,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class Side:
-    mean: Interval
+    mean: Gap
     n: int | None
     """Valid trials, or published runs; None where the source gives none."""
     left_out: int = 0
@@ -33,11 +34,11 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Row:
+class ComparedRow:
     at: dict[str, str]
     run: Side
     reference: Side
-    difference: Interval
+    difference: Gap
     """The run over the reference, less one; for a ratio, the run less the reference."""
     verdict: str
     note: str = ""
@@ -57,9 +58,9 @@ class Unmatched:
 class ComparedTable:
     name: str
     measured: str
-    metric: Metric
+    metric: Compared
     unit: str
-    rows: list[Row]
+    rows: list[ComparedRow]
     missing: list[Unmatched]
     """The reference's cells for which there is nothing to compare, or only a part."""
 
@@ -90,7 +91,7 @@ class Comparison:
         return "Published" if self.is_published else "Reference"
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[ComparedRow]:
         return [row for table in self.tables for row in table.rows]
 
     def failures(self, threshold: float, direction: Direction = "both") -> list[str]:
@@ -103,5 +104,5 @@ class Comparison:
             "not in the reference": 0 if self.is_published else len(self.extra),
             "with trials left out": sum(bool(r.run.left_out + r.reference.left_out) for r in rows),
         }
-        found = [f"{n} cell{'s' * (n > 1)} {what}" for what, n in counts.items() if n]
-        return found + self.unfinished + ["no cell was compared"] * (not rows)
+        found = [f"{n} {plural('cell', n)} {what}" for what, n in counts.items() if n]
+        return found + self.unfinished + ([] if rows else ["no cell was compared"])

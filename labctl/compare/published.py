@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field, PlainValidator, model_validator
 
 from labctl import locations
-from labctl.compare.metrics import Metric, kind_of
+from labctl.compare.metrics import Compared, kind_of
 from labctl.errors import InputError
 from labctl.results.statistics import Estimate
 from labctl.spec import units
@@ -90,8 +90,8 @@ class PublishedTable(Model):
         return self
 
     @property
-    def quantity(self) -> Metric:
-        return Metric(self.metric, self.flow, bool(self.gain_over))
+    def quantity(self) -> Compared:
+        return Compared(self.metric, self.flow, bool(self.gain_over))
 
     def entries(self) -> Iterator[tuple[int, Entry]]:
         """By place in `cells`: single numbers in base units, each with its whole `at`."""

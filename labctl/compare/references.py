@@ -8,14 +8,14 @@ from typing import Any
 from labctl.compare.cells import RunCells
 from labctl.compare.matching import Figure, Matcher
 from labctl.compare.meaning import Only, meaning
-from labctl.compare.metrics import Metric
+from labctl.compare.metrics import Compared
 from labctl.compare.outcome import ComparedTable, Comparison
 from labctl.compare.published import published_for, read_published
 from labctl.compare.setups import differences, flattened
 from labctl.errors import InputError
-from labctl.importing import trial as imported
-from labctl.results.runs import Results
+from labctl.results.runs import Tables
 from labctl.results.statistics import Estimate
+from labctl.spec.testbeds import testbed_kind
 from labctl.spec.validation import origin_of, suggest
 from labctl.store.run_folder import RunFolder
 
@@ -23,7 +23,7 @@ _EVERY_CELL = Only()
 
 
 def against_published(
-    results: Results, path: Path | None = None, only: Only = _EVERY_CELL
+    results: Tables, path: Path | None = None, only: Only = _EVERY_CELL
 ) -> Comparison | None:
     """By default with the figures that its experiment names; None if there are none."""
     path = path or published_for(RunFolder.open(results.path))
@@ -55,7 +55,7 @@ def against_published(
 
 
 def against_run(
-    results: Results, other: Results, metrics: list[Metric], only: Only = _EVERY_CELL
+    results: Tables, other: Tables, metrics: list[Compared], only: Only = _EVERY_CELL
 ) -> Comparison:
     matcher, reference, tables = Matcher(RunCells(results), only), RunCells(other), []
     only.require_among([cell.labels for cell in reference.cells + matcher.run.cells])
@@ -87,7 +87,8 @@ def _conclude(
         for role, run in (("run", matcher.run), ("reference", other))
         if run and run.shortfall
     ]
-    if any(run and run.folder.record.testbed == imported.TESTBED for run in (matcher.run, other)):
+    testbeds = (run.folder.record.testbed for run in (matcher.run, other) if run)
+    if not all(testbed_kind(name).records_set_up for name in testbeds):
         notes = [*notes, "Imported logs record little of their set-up, so more may have differed."]
     alone = (cell.labels for cell in matcher.run.cells if cell not in matcher.seen)
     return Comparison(

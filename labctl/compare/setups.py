@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from labctl.compare.meaning import meaning
-from labctl.importing import trial as imported
+from labctl.spec.testbeds import testbed_kind
 from labctl.store.trial_folder import Manifest, TrialFolder
 
 NOT_GIVEN, NOT_SET = "not given", "not set"
@@ -18,7 +18,7 @@ Facts = dict[str, str]
 _RENAMED = {"link": "path", "sender": "from", "receiver": "to"}
 # These repeat another key, or cannot change a result.
 _LEFT_OUT = {"index", "description", "kernel_algorithm", "emulated", "packet_bytes"}
-_LEFT_OUT |= {"buffer_bytes", "least_buffer_packets", "sysctls"}
+_LEFT_OUT |= {"buffer_bytes", "least_buffer_packets", "sysctls", "return_loss"}
 _UNITS: dict[str, dict[str, int | Decimal]] = {
     "bps": {"Gbit": 10**9, "Mbit": 10**6, "kbit": 10**3, "bit": 1},
     "bytes": {"GB": 10**9, "GiB": 2**30, "MB": 10**6, "MiB": 2**20, "kB": 10**3, "KiB": 2**10},
@@ -86,7 +86,8 @@ def differences(pairs: Iterable[tuple[Facts, Facts]], partial: bool) -> list[Dif
 
 
 def _differing(run: Facts, reference: Facts, partial: bool) -> Iterator[tuple[str, str, str]]:
-    logged = imported.TESTBED in (run["testbed"], reference.get("testbed"))
+    testbeds = (run["testbed"], reference.get("testbed", ""))
+    logged = not all(testbed_kind(name).records_set_up for name in testbeds)
     for key in reference if partial else run | reference:
         ours = run.get(key, NOT_SET)
         if key not in run and (every := re.fullmatch(r"flows\.(\D.*)", key)):

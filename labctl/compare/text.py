@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from labctl.compare.matching import NO_SPREAD
-from labctl.compare.outcome import ComparedTable, Comparison, Direction, Interval, Row, Side
+from labctl.compare.outcome import ComparedRow, ComparedTable, Comparison, Direction, Gap, Side
 from labctl.display.plain import aligned
 from labctl.display.sheet import Amount, Entry, Sheet
 
@@ -104,12 +104,15 @@ def _listed(cells: list[dict[str, str]]) -> str:
 
 def _caption(table: ComparedTable) -> str:
     metric = table.metric
-    what = f"{'gain in ' * metric.is_gain}{metric.column}"
-    what += f" of flow {metric.flow}" * (metric.flow is not None)
-    what += f", in {table.unit}" * bool(table.unit)
+    what = f"gain in {metric.column}" if metric.is_gain else metric.column
+    if metric.flow is not None:
+        what += f" of flow {metric.flow}"
+    if table.unit:
+        what += f", in {table.unit}"
     mean = _difference(table.mean_absolute_difference, table).lstrip("+")
     sentences = [f"{table.name}: {what}" if table.name else what]
-    sentences += [f"Published: {table.measured.rstrip('.')}"] * bool(table.measured)
+    if table.measured:
+        sentences.append(f"Published: {table.measured.rstrip('.')}")
     return ". ".join([*sentences, f"Mean absolute difference: {mean}."])
 
 
@@ -135,19 +138,21 @@ def _amounts(table: ComparedTable, theirs: str) -> tuple[list[str], list[list[En
     has_ranges = any(row.reference.between for row in table.rows)
     factor, places, gap_unit = _gap_scale(table)
 
-    def entries(row: Row) -> list[Entry]:
+    def entries(row: ComparedRow) -> list[Entry]:
         sides, gap = (row.run, row.reference), row.difference
-        ends = (row.reference.between or [math.nan] * 2) * has_ranges
+        ends = (row.reference.between or [math.nan] * 2) if has_ranges else []
         return [
             *(row.at.get(axis, "") for axis in axes),
             *(_amount(side, scale, decimals) for side in sides),
             *(Amount(end / scale, decimals) for end in ends),
-            *(Amount(side.n or math.nan, mark="*" * bool(side.left_out)) for side in sides),
+            *(Amount(side.n or math.nan, mark="*" if side.left_out else "") for side in sides),
             *(Amount(value * factor, places) for value in (gap.value, gap.low, gap.high)),
             row.verdict,
         ]
 
-    header = [*axes, "Run", theirs, *[f"{theirs} from", f"{theirs} to"] * has_ranges]
+    header = [*axes, "Run", theirs]
+    if has_ranges:
+        header += [f"{theirs} from", f"{theirs} to"]
     header += ["n", f"{theirs} n", f"Difference ({gap_unit.strip()})" if gap_unit else "Difference"]
     return [*header, "95% from", "95% to", "Verdict"], list(map(entries, table.rows))
 
@@ -155,7 +160,7 @@ def _amounts(table: ComparedTable, theirs: str) -> tuple[list[str], list[list[En
 def _frame(table: ComparedTable, theirs: str) -> pd.DataFrame:
     axes, scale, decimals = _axes(table), table.scale, _decimals(table)
 
-    def texts(row: Row) -> list[str]:
+    def texts(row: ComparedRow) -> list[str]:
         return [
             *(row.at.get(axis, "") for axis in axes),
             *(_mean(side, scale, decimals) for side in (row.run, row.reference)),
@@ -180,10 +185,10 @@ def _amount(side: Side, scale: float, decimals: int) -> Amount:
 
 
 def _count(side: Side) -> str:
-    return f"{side.n or '-'}{'*' * bool(side.left_out)}"
+    return f"{side.n or '-'}{'*' if side.left_out else ''}"
 
 
-def _ends(interval: Interval, table: ComparedTable) -> str:
+def _ends(interval: Gap, table: ComparedTable) -> str:
     if math.isnan(interval.low):
         return "-"
     return f"{_difference(interval.low, table)} to {_difference(interval.high, table)}"

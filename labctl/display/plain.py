@@ -4,20 +4,15 @@ import math
 from typing import Any
 
 import pandas as pd
-from rich.cells import cell_len
+from tabulate import tabulate
 
 
 def aligned(table: pd.DataFrame, left: int) -> list[str]:
     """The first `left` columns go to the left, and the others to the right. Nothing is cut."""
-    rows = [list(map(str, table.columns)), *table.astype(str).to_numpy().tolist()]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-
-    def padded(index: int, text: str) -> str:
-        space = " " * (widths[index] - cell_len(text))
-        return text + space if index < left else space + text
-
-    return ["  ".join(padded(*each) for each in enumerate(row)).rstrip() for row in rows]
+    sides = ["left" if place < left else "right" for place in range(len(table.columns))]
+    rows, headings = table.astype(str).to_numpy().tolist(), list(map(str, table.columns))
+    text = tabulate(rows, headings, colalign=sides if rows else None, disable_numparse=True)
+    return text.split("\n")
 
 
 def for_json(value: Any) -> Any:

@@ -1,9 +1,12 @@
-"""Progress on standard error: a bar on a terminal, and a few plain lines in a log."""
+"""Progress: a bar on a terminal or in a notebook, and a few plain lines in a log."""
 
+import html
+import importlib
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -25,8 +28,12 @@ class Bar:
         self._progress, self._results = progress, results
         self._task = progress.add_task("", total=1)
         self._logged_at = -float("inf")
+        self._in_notebook = _NotebookBar() if progress.console.is_jupyter else None
 
     def show(self, text: str, share: float) -> None:
+        if self._in_notebook:
+            self._in_notebook.show(text, share)
+            return
         self._progress.update(self._task, description=text, completed=share)
         due = share >= 1 or time.monotonic() - self._logged_at > _LOG_EVERY_S
         if due and self._progress.disable:
@@ -43,8 +50,10 @@ class Bar:
     def confirm(self, request: str) -> None:
         with self._hidden():
             self._print(f"\a{request} Then press Enter.")
-            if not sys.stdin.readline():
-                raise LabctlError("nobody is there to answer; run labctl in a terminal")
+            try:
+                input()
+            except (EOFError, NotImplementedError):  # a notebook that is run without its user
+                raise LabctlError("nobody is there to answer; run labctl in a terminal") from None
 
     @contextmanager
     def _hidden(self) -> Iterator[None]:
@@ -55,10 +64,23 @@ class Bar:
             self._progress.live.start()
 
     def _print(self, text: str) -> None:
-        try:
-            self._progress.console.print(text, markup=False, highlight=False, emoji=False)
-        except OSError:
-            discard(sys.stderr)
+        _print(self._progress.console, text)
+
+
+class _NotebookBar:
+    """One output of the cell, which is redrawn. Rich's own bar would need ipywidgets."""
+
+    def __init__(self) -> None:
+        self._output: Any = importlib.import_module("IPython.display").DisplayHandle()
+        self._is_shown = False
+
+    def show(self, text: str, share: float) -> None:
+        forms = {
+            "text/html": f'<progress value="{share:.3f}"></progress> {html.escape(text)}',
+            "text/plain": f"[{share:4.0%}] {text}",
+        }
+        (self._output.update if self._is_shown else self._output.display)(forms, raw=True)
+        self._is_shown = True
 
 
 class _Console(Console):
@@ -78,3 +100,18 @@ def bar(results: Callable[[str], None] | None = None) -> Iterator[Bar]:
     else:
         with progress:
             yield Bar(progress, results)
+
+
+def tell(text: str) -> None:
+    """A line where progress goes."""
+    _print(_Console(stderr=True, soft_wrap=True), text)
+
+
+def _print(console: Console, text: str) -> None:
+    try:
+        if console.is_jupyter:  # as plain output, and not on the red of an error
+            print(text, flush=True)
+        else:
+            console.print(text, markup=False, highlight=False, emoji=False)
+    except OSError:
+        discard(sys.stderr)

@@ -1,15 +1,14 @@
 """Figures as the bytes of their files. That is most of a report's time, so it uses every core."""
 
 import io
-import os
-import pickle
-import subprocess
-import sys
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import math
+import signal
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
+import loky
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -19,58 +18,49 @@ from labctl.display.style import saving
 _MOST_SVG_BYTES = 400_000
 _FEWEST_A_PROCESS = 3
 """A new process costs about as much as one figure."""
-# Not a fork, which would inherit the run's lock and its threads' state.
-_WORKER = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_IDLE_S = 3
+"""After which a process ends by itself, in case labctl was killed."""
 
 Files = dict[str, bytes]
 """By suffix: `svg`, `pdf`, and `png` where the SVG is too large for a page."""
 
 
 def files_of(figures: Mapping[str, Figure]) -> dict[str, Files]:
-    shares = _shares_of_others(figures)
-    sent = {name for share in shares for name in share}
-    with ThreadPoolExecutor(len(shares) or 1) as threads:
-        answers = threads.map(_ask_worker, shares)
-        files = {name: _files(figure) for name, figure in figures.items() if name not in sent}
-        for answer in answers:
-            files |= answer
-    # What a worker failed at is drawn here, which shows the error if the figure is at fault.
+    processes = min(loky.cpu_count(), len(figures) // _FEWEST_A_PROCESS)
+    if processes < 2:
+        return {name: _files(figure) for name, figure in figures.items()}
+    own = list(figures)[: math.ceil(len(figures) / processes)]
+    with _drawn_elsewhere(
+        {n: f for n, f in figures.items() if n not in own}, processes - 1
+    ) as theirs:
+        files = {name: _files(figures[name]) for name in own}
+    files |= {name: each.result() for name, each in theirs.items() if not each.exception()}
+    # What another process failed at is drawn here, which shows the error if the figure is at fault.
     return {name: files.get(name) or _files(figure) for name, figure in figures.items()}
 
 
-def serve() -> None:
-    share = pickle.load(sys.stdin.buffer)
-    files = {name: _files(pickle.loads(figure)) for name, figure in share.items()}
-    pickle.dump(files, sys.stdout.buffer)
+@contextmanager
+def _drawn_elsewhere(
+    figures: Mapping[str, Figure], processes: int
+) -> Iterator[dict[str, Future[Files]]]:
+    """Unlike the standard library's pool, loky's neither forks nor runs the user's script anew."""
+    futures = {}
+    with ExitStack() as stack:
+        with suppress(OSError):  # no room for its semaphores, or for a process
+            deaf_to_ctrl_c = {
+                "initializer": signal.signal,
+                "initargs": (signal.SIGINT, signal.SIG_IGN),
+            }
+            pool = loky.ProcessPoolExecutor(processes, timeout=_IDLE_S, **deaf_to_ctrl_c)
+            stack.enter_context(pool)
+            futures = {name: pool.submit(_files, figure) for name, figure in figures.items()}
+        yield futures
 
 
 def displayable(figure: Figure) -> Figure:
     """Jupyter draws a Figure by itself only once pyplot has been imported."""
     vars(figure)["_repr_png_"] = partial(_rendered, figure, "png")
     return figure
-
-
-def _shares_of_others(figures: Mapping[str, Figure]) -> list[dict[str, bytes]]:
-    """The pickled figures for each process but this one."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    count = max(1, min(cores, len(figures) // _FEWEST_A_PROCESS))
-    wanted = len(figures) // count * (count - 1)
-    pickled: list[tuple[str, bytes]] = []
-    for name in reversed(list(figures)):
-        if len(pickled) < wanted:
-            with suppress(AttributeError, pickle.PicklingError):  # a bar's label holds a lambda
-                pickled.append((name, pickle.dumps(figures[name])))
-    return [dict(pickled[first :: count - 1]) for first in range(min(count - 1, len(pickled)))]
-
-
-def _ask_worker(share: dict[str, bytes]) -> dict[str, Files]:
-    command = [sys.executable, "-c", _WORKER, *sys.path]
-    try:
-        done = subprocess.run(command, input=pickle.dumps(share), capture_output=True, check=True)
-        files: dict[str, Files] = pickle.loads(done.stdout)
-    except (OSError, subprocess.CalledProcessError, pickle.UnpicklingError):
-        return {}
-    return files
 
 
 def _files(figure: Figure) -> Files:

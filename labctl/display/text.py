@@ -21,3 +21,7 @@ def decimals_for(value: float, fewest: int) -> int:
     while 0 < abs(value) * 10**fewest < 100:
         fewest += 1
     return fewest
+
+
+def plural(noun: str, number: float) -> str:
+    return noun if number == 1 else f"{noun}s"

@@ -1,1 +1,1 @@
-"""One file per kind of path emulator."""
+"""One file a kind of emulator, and the queues and events that they carry out."""

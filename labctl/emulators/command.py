@@ -1,20 +1,35 @@
 """Any device that a command can drive. The commands get the settings as shell variables."""
 
+from collections.abc import Collection
+
 from labctl import shell
-from labctl.plan.trial import Link
-from labctl.spec.topology import Command
+from labctl.parts.emulator import Emulator
+from labctl.plan.trial import Event, Link, Setup
+from labctl.spec.lab_variables import NamedPath
+from labctl.spec.path import PROPERTIES
+from labctl.spec.topology import Emulation, Topology
 
 
-def prepare(path: Command, link: Link, bare_rtt_s: float) -> list[str]:
-    return [f"undo {reset(path)}", _call(path.apply, _variables(link, bare_rtt_s))]
+class Command(Emulator):
+    name = "command"
+    required_keys = ("host", "sets", "apply", "reset")
+    optional_keys = ("change", "secrets")
 
+    def changeable(self, path: NamedPath) -> Collection[str]:
+        return path.sets if path.change else ()
 
-def change(path: Command, link: Link, bare_rtt_s: float) -> list[str]:
-    return [_call(path.change, _variables(link, bare_rtt_s))]
+    def reset(self, emulation: Emulation) -> str:
+        return _call(emulation.reset, {})
 
+    def prepare(self, setup: Setup, topology: Topology) -> list[str]:
+        if setup.link.is_back:  # the box is set once, for both directions
+            return []
+        variables = _variables(setup.link, topology.bare_rtt_s)
+        return [f"undo {self.reset(topology.path)}", _call(topology.path.apply, variables)]
 
-def reset(path: Command) -> str:
-    return _call(path.reset, {})
+    def change(self, setup: Setup, topology: Topology, event: Event) -> list[str]:
+        _, after = setup.around(event)
+        return [_call(topology.path.change, _variables(after, topology.bare_rtt_s))]
 
 
 def _call(script: str, variables: dict[str, str]) -> str:
@@ -35,4 +50,8 @@ def _variables(link: Link, bare_rtt_s: float) -> dict[str, str]:
         "BUFFER_BYTES": wanted.buffer_packets and wanted.buffer_packets * mtu,
         "MTU": mtu,
     }
+    values |= {PROPERTIES[key].stored_as.upper(): value for key, value in wanted.further.items()}
     return {name: "" if value is None else shell.word(value) for name, value in values.items()}
+
+
+PARTS = [Command()]

@@ -6,16 +6,15 @@ packets, and the policer is removed long before it has room for another.
 
 import re
 
-from labctl.emulators.netem import ethertype
 from labctl.plan.trial import FIRST_PORT, Event, Link
 from labctl.shell import command
-from labctl.spec.topology import Netem
+from labctl.spec.topology import Emulation
 
 _REFILL_S = 200  # tc cannot express much longer
 _LEAST_WAIT_S, _LONGEST_WAIT_S = 1.0, 4.0
 
 
-def begin(path: Netem, link: Link, event: Event) -> list[str]:
+def begin(path: Emulation, link: Link, event: Event) -> list[str]:
     port, size = FIRST_PORT + event.flow, link.packet_bytes
     ip, length = ("ip6", f"{size - 40} 0xffff at 4") if link.ipv6 else ("ip", f"{size} 0xffff at 2")
     match = f"match {ip} protocol 6 0xff match {ip} dport {port} 0xffff match u16 {length}"
@@ -33,7 +32,7 @@ def wait_s(link: Link) -> float:
     return min(max(_LEAST_WAIT_S, 4 * (link.rtt_s or 0)), _LONGEST_WAIT_S)
 
 
-def end(path: Netem, event: Event, output: str) -> list[str]:
+def end(path: Emulation, event: Event, output: str) -> list[str]:
     return [
         line
         for device in path.sender_ports
@@ -43,6 +42,10 @@ def end(path: Netem, event: Event, output: str) -> list[str]:
 
 def dropped_packets(output: str) -> int:
     return sum(map(int, re.findall(r"\(dropped ([0-9]+)", output)))
+
+
+def ethertype(link: Link) -> str:
+    return "ipv6" if link.ipv6 else "ip"
 
 
 def _filter(verb: str, device: str, event: Event) -> str:

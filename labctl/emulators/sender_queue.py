@@ -3,7 +3,7 @@
 from labctl.emulators.netem import UNSEEN_FRAMING
 from labctl.plan.trial import ETHERNET_FRAMING, Setup
 from labctl.shell import command
-from labctl.spec.topology import Netem, Topology
+from labctl.spec.topology import Topology
 
 _DEFAULT_ACCESS_FACTOR = 10
 _TIMER_STEP_S = 2e-6  # the lab's timers are no finer, so a smaller burst would lower the rate
@@ -51,7 +51,7 @@ def count_packets(setup: Setup, topology: Topology, host: str) -> list[str]:
 
 
 def _access(setup: Setup, topology: Topology) -> int:
-    if not (isinstance(topology.path, Netem) and topology.path.shapes_access):
+    if not topology.path.shapes_access:
         return 0
     rates = [setup.link.rate_bps or 0, *(event.rate_bps or 0 for event in setup.events)]
     return setup.link.access_bps or max(rates) * _DEFAULT_ACCESS_FACTOR

@@ -14,9 +14,10 @@ from labctl.importing.logs import cells
 from labctl.importing.logs.log import parse_log, read_log, why_no_tests
 from labctl.importing.logs.recording import Side
 from labctl.importing.logs.verdict import LoggedTest
-from labctl.measure.tables import DerivedTables, analyse
+from labctl.importing.trial import analyse
+from labctl.measure.tables import DerivedTables
 from labctl.store.durable import write_file
-from labctl.store.imported import LOGS_FOLDER, SOURCE_FILE, TESTBED, Source
+from labctl.store.imported import LOGS_FOLDER, SOURCE_FILE, TESTBED, ImportedSource
 from labctl.store.run_folder import RunFolder, RunRecord, timestamp
 
 _AXES = ("log", "settings")
@@ -25,14 +26,14 @@ _LONGEST_NAME = 100
 
 
 @dataclass(frozen=True)
-class Log:
+class ImportedLog:
     name: str
     """The file's, with its folders if the logs' names are not all different."""
     content: bytes
     tests: list[LoggedTest]
 
 
-def read_logs(paths: Sequence[Path], side: Side | None) -> list[Log]:
+def read_logs(paths: Sequence[Path], side: Side | None) -> list[ImportedLog]:
     """A file that is named twice is read once."""
     files = {os.path.abspath(path): path for path in paths}  # noqa: PTH100 (links keep their names)
     common = os.path.commonpath([Path(file).parent for file in files])
@@ -47,11 +48,13 @@ def read_logs(paths: Sequence[Path], side: Side | None) -> list[Log]:
         if not tests:
             raise InputError(f"{path} {why_no_tests(content)}")
         name = path.name if distinct else os.path.relpath(file, common)
-        logs.append(Log(os.fsencode(name).decode(errors="backslashreplace"), content, tests))
+        logs.append(
+            ImportedLog(os.fsencode(name).decode(errors="backslashreplace"), content, tests)
+        )
     return logs
 
 
-def store(logs: Sequence[Log], out: Path, side: Side | None) -> RunFolder:
+def store(logs: Sequence[ImportedLog], out: Path, side: Side | None) -> RunFolder:
     files = {_stored_name(number, log): log for number, log in enumerate(logs, 1)}
     sources = _sources(files, side)
     digest = hashlib.sha256(b"".join(hashlib.sha256(log.content).digest() for log in logs))
@@ -77,17 +80,17 @@ def store(logs: Sequence[Log], out: Path, side: Side | None) -> RunFolder:
         for source in sources:
             with run.new_trial(source.trial, shared=[out / LOGS_FOLDER / source.log]) as folder:
                 (folder.path / SOURCE_FILE).write_bytes(source.model_dump_json(indent=1).encode())
-        DerivedTables(run).replace(analyse(trial)[0] for trial in run.trials())
+        DerivedTables(run).replace(analyse(trial).result for trial in run.trials())
     return run
 
 
-def _stored_name(number: int, log: Log) -> str:
+def _stored_name(number: int, log: ImportedLog) -> str:
     plain = re.sub(r"[^A-Za-z0-9._-]+", "_", Path(log.name).name)
     return f"{number}-{plain[-_LONGEST_NAME:]}"
 
 
-def _sources(files: dict[str, Log], side: Side | None) -> list[Source]:
-    sources: list[Source] = []
+def _sources(files: dict[str, ImportedLog], side: Side | None) -> list[ImportedSource]:
+    sources: list[ImportedSource] = []
     cell_numbers: dict[tuple[str, str], int] = {}
     repetitions: Counter[int] = Counter()
     for name, log in files.items():
@@ -95,7 +98,7 @@ def _sources(files: dict[str, Log], side: Side | None) -> list[Source]:
             cell = cell_numbers.setdefault((name, label), len(cell_numbers))
             repetitions[cell] += 1
             sources.append(
-                Source(
+                ImportedSource(
                     trial=len(sources) + 1,
                     cell=cell,
                     repetition=repetitions[cell],

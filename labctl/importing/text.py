@@ -3,6 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from tabulate import tabulate
+
+from labctl.display.text import plural
 from labctl.importing.logs.verdict import LoggedTest
 
 _HEADINGS = (
@@ -22,16 +25,13 @@ def lines(tests: Sequence[tuple[str, int, LoggedTest]]) -> Iterator[str]:
             remarks[log][remark].append(str(number))
     for index, (log, table) in enumerate(rows.items()):
         yield f"\n{log}" if index else log
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        for row in table:
-            yield "".join(
-                f"  {text.rjust(width) if heading in _NUMERIC else text.ljust(width)}"
-                for heading, text, width in zip(_HEADINGS, row, widths, strict=True)
-            ).rstrip()
+        sides = ["right" if heading in _NUMERIC else "left" for heading in _HEADINGS]
+        text = tabulate(table, tablefmt="plain", colalign=sides, disable_numparse=True)
+        yield from (f"  {line}" for line in text.split("\n"))
         for remark, numbers in remarks[log].items():
             more = len(numbers) - _MOST_NUMBERS
             which = ", ".join(numbers[:_MOST_NUMBERS]) + (f" and {more} more" if more > 0 else "")
-            yield f"  Test{'s' * (len(numbers) > 1)} {which}: {remark}"
+            yield f"  {plural('Test', len(numbers))} {which}: {remark}"
 
 
 def _rows(number: int, test: LoggedTest) -> Iterator[Sequence[str]]:

@@ -10,20 +10,43 @@ from labctl.importing.logs.direction import Direction
 from labctl.importing.logs.log import parse_log, read_log
 from labctl.importing.logs.recording import Recording, Side
 from labctl.importing.logs.verdict import LoggedTest
-from labctl.measure.trial_result import TrialResult
+from labctl.measure import damage
+from labctl.measure.contributions import Contributions
+from labctl.measure.metrics import with_metrics
+from labctl.measure.place import Place, account_of
+from labctl.measure.rows import Analysed, by_column, spoiled, spoiled_in
+from labctl.measure.timeline import Timeline
+from labctl.measure.trial_result import Remarks, TrialResult
 from labctl.store.csv_table import Row
-from labctl.store.imported import LOGS_FOLDER, SOURCE_FILE, TESTBED, Source
+from labctl.store.imported import LOGS_FOLDER, TESTBED, ImportedSource, is_imported
 from labctl.store.trial_folder import TrialFolder
 
 
-def analyse(folder: TrialFolder) -> tuple[TrialResult, list[Row]]:
+def is_its_own(folder: TrialFolder) -> bool:
+    """Also if its source.json is lost."""
+    run = account_of(folder)
+    return is_imported(folder) or bool(run and run.record.testbed == TESTBED)
+
+
+def analyse(folder: TrialFolder) -> Analysed:
+    run = account_of(folder)
     try:
-        source = Source.model_validate_json((folder.path / SOURCE_FILE).read_bytes())
-    except (OSError, ValueError):
-        raise InputError(
-            f"{folder.path / SOURCE_FILE} is damaged; restore it, or move that trial away"
-        ) from None
+        seal = damage.read_seal(folder)
+        source = damage.trusted_source(folder, seal, run)
+    except damage.DamageError as error:
+        return spoiled_in(run, folder, error)
+    if seal and (found := list(seal.faults(folder))):
+        labels = source.labels
+        place = Place(source.trial, source.cell, source.repetition, labels, {**labels})
+        return spoiled(place, TESTBED, found)
     test = _stored_test(folder, source)
+    result = _result(source, test)
+    intervals = by_column(_intervals(source.trial, test))
+    timeline = Timeline(None, result.flow_rows, intervals)
+    return Analysed(with_metrics(result, timeline, Contributions(folder, [])), intervals)
+
+
+def _result(source: ImportedSource, test: LoggedTest) -> TrialResult:
     flows: list[Row] = [
         {"trial": source.trial, "flow": index, **_flow(test.recording, direction)}
         for index, direction in enumerate(test.directions or [None])
@@ -41,16 +64,15 @@ def analyse(folder: TrialFolder) -> tuple[TrialResult, list[Row]]:
         "goodput_bps": goodput_bps,
         "received_bytes": size,
         "retransmissions": sum(filter(None, resent)) if resent and None not in resent else None,
-        "notes": " | ".join(_notes(test)),
     }
-    result = TrialResult(
+    return TrialResult(
         *(source.trial, source.cell, source.labels, test.status, test.reason),
         *(goodput_bps, size, row, flows),
+        remarks=Remarks(notes=_notes(test)),
     )
-    return result, _intervals(source.trial, test)
 
 
-def _stored_test(folder: TrialFolder, source: Source) -> LoggedTest:
+def _stored_test(folder: TrialFolder, source: ImportedSource) -> LoggedTest:
     path, name = folder.path.parent.parent / LOGS_FOLDER / source.log, f"{LOGS_FOLDER}/{source.log}"
     try:
         state = path.stat()

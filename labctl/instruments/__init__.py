@@ -1,1 +1,1 @@
-"""One file per tool that runs on a host: its commands and its output's parser."""
+"""What watches a trial, a file an instrument: its commands, and its output's parser."""

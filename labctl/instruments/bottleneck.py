@@ -1,20 +1,18 @@
 """Samples of a netem bottleneck: whether packets were waiting, and how much it had carried."""
 
 import math
-import re
 from pathlib import Path
 from typing import NamedTuple
 
+from labctl.emulators import qdiscs
 from labctl.emulators.netem import UNSEEN_FRAMING
 from labctl.errors import TrialError
-from labctl.plan.trial import Setup
 from labctl.shell import command
-from labctl.spec.topology import Netem
+from labctl.spec.topology import Emulation
 
 _MOST_SAMPLES = 200
 _LEAST_SLOT_S = 0.005  # any closer, and tc would fall behind and take several at once
 _GOLDEN_RATIO = 0.6180339887
-_ROOT = r"^qdisc \S+ \S+ root.*\n Sent (\d+) bytes (\d+) pkt.*\n backlog \S+ (\d+)p"
 
 
 class QueueSample(NamedTuple):
@@ -24,14 +22,7 @@ class QueueSample(NamedTuple):
     queued_packets: int
 
 
-def has_queue(setup: Setup) -> bool:
-    """Of one path with a netem emulator."""
-    return bool(setup.link.rate_bps) and "rate" in setup.link.emulated
-
-
-def go(setup: Setup, path: Netem, span_s: float) -> list[str]:
-    if not has_queue(setup):
-        return []
+def go(path: Emulation, span_s: float) -> list[str]:
     count = min(_MOST_SAMPLES, math.ceil(span_s / _LEAST_SLOT_S))
     # Each at another point of its slot, so that they keep step with no periodic traffic.
     slots = [slot + (slot + 1) * _GOLDEN_RATIO % 1 for slot in range(count - 1)] + [count]
@@ -39,14 +30,18 @@ def go(setup: Setup, path: Netem, span_s: float) -> list[str]:
     return [f"{command('sample_queue', path.bottleneck, *times_ns)} &"]
 
 
-def read_samples(raw: Path, path: Netem) -> list[QueueSample]:
+def read_samples(raw: Path, path: Emulation) -> list[QueueSample]:
     """Raises TrialError if any is missing."""
     file = raw / f"queue-{path.bottleneck}"
-    counters = re.findall(_ROOT, file.read_text(), re.M)
+    counters = [each for each in qdiscs.read(file) if each.is_root]
     times_us = Path(f"{file}.times").read_text().split()
     if not counters or len(counters) != len(times_us):
         raise TrialError(f"{file.name} has {len(counters)} samples, for {len(times_us)} times")
     return [
-        QueueSample(int(time_us) / 1e6, int(sent) + int(packets) * UNSEEN_FRAMING, int(queued))
-        for time_us, (sent, packets, queued) in zip(times_us, counters, strict=True)
+        QueueSample(
+            int(time_us) / 1e6,
+            root.sent_bytes + root.sent_packets * UNSEEN_FRAMING,
+            root.queued_packets,
+        )
+        for time_us, root in zip(times_us, counters, strict=True)
     ]

@@ -71,7 +71,8 @@ def longest_probe_s(path: Setup, rtt_s: float) -> int:
 def _pacings(path: Setup, rtt_s: float) -> Iterator[_Pacing]:
     """For small pings and full-size ones. Each waits for the last, so that none queues."""
     link = path.link
-    tries = math.ceil(math.log(_CHANCE_OF_NO_REPLY, link.loss)) if link.loss else 1
+    loss = link.round_trip_loss
+    tries = math.ceil(math.log(_CHANCE_OF_NO_REPLY, loss)) if loss else 1
     for packet_bytes in (PING_BYTES + link.ip_header, link.packet_bytes):
         # Out and back through the sender's link and the bottleneck, behind the other senders'.
         on_the_wire_s = (3 + len(path.senders)) * link.wire_s(packet_bytes)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from labctl.errors import TrialError
 from labctl.instruments import sample_sockets
-from labctl.plan.trial import Setup, Transfer
+from labctl.plan.trial import Flow, Setup
 from labctl.shell import command
 
 PROGRAM = Path(sample_sockets.__file__)
@@ -49,15 +49,10 @@ class Look(NamedTuple):
     """The least that any has written."""
 
 
-def sampled_ports(setup: Setup, host: str) -> list[int]:
-    """The built-in generator samples its own sockets."""
-    flows = (flow for flow in setup.flows if flow.tool != "builtin")
-    return [flow.port for flow in flows if host in (flow.sender, flow.receiver)]
-
-
 def go(setup: Setup, host: str, deadline_s: float) -> str:
     starts = {f.port: f"{f.port},{f.start_s},{f.streams}" for f in setup.flows if f.sender == host}
-    ports = [starts.get(port, port) for port in sampled_ports(setup, host)]
+    own = (flow for flow in setup.flows if host in (flow.sender, flow.receiver))
+    ports = [starts.get(flow.port, flow.port) for flow in own if flow.driver.is_sampled]
     version = 6 if setup.link.ipv6 else 4
     launch = command("start", OUTPUT, deadline_s, "python3", "-I", "-S", PROGRAM.name)
     return f'{launch} "$T0" {command(setup.duration_s, setup.interval_s, version, *ports)}'
@@ -79,7 +74,7 @@ def read_samples(raw: Path, setup: Setup) -> list[Sample]:
     return list(samples.values())
 
 
-def read_start(raw: Path, flow: Transfer) -> list[Look]:
+def read_start(raw: Path, flow: Flow) -> list[Look]:
     with (raw / STARTS).open() as file:
         looks = [
             Look(float(row["time_s"]), *(int(row[name]) for name in Look._fields[1:]))

@@ -20,10 +20,13 @@ def capturing_hosts(setup: Setup) -> list[str]:
     return list(dict.fromkeys(flow.sender for flow in setup.flows if flow.protocol != "udp"))
 
 
-def arm(setup: Setup, interfaces: list[str], deadline_s: float) -> list[str]:
+def arm(setup: Setup, host: str, interfaces: list[str], deadline_s: float) -> list[str]:
     protocols = sorted({flow.protocol for flow in setup.flows} - {"udp"})
     ours = f"portrange {setup.flows[0].port}-{setup.flows[-1].port}"
     ports = " or ".join(f"{protocol} {ours}" for protocol in protocols)
+    if host in setup.receivers:  # seen from here, the flows that arrive would give wrong figures
+        sent = (flow for flow in setup.flows if flow.sender == host and flow.protocol != "udp")
+        ports = " or ".join(f"{flow.protocol} port {flow.port}" for flow in sent)
     interface = interfaces[0] if len(interfaces) == 1 else "any"
     snap = _LONG_SNAP_BYTES if setup.link.ipv6 or interface == "any" else _SNAP_BYTES
     snap = _SCTP_SNAP_BYTES if "sctp" in protocols else snap

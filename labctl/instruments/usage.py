@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from labctl.emulators.events import Step
+from labctl.parts.emulator import Step
 from labctl.plan.trial import Setup
 
 _AHEAD_S = 0.05  # so that it delays no flow's start

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from labctl.measure.place import RunAccount
-from labctl.store.imported import SOURCE_FILE, Source
+from labctl.store.imported import SOURCE_FILE, ImportedSource
 from labctl.store.seal import SEAL_FILE, Seal, is_sealed
 from labctl.store.trial_folder import Manifest, TrialFolder
 
@@ -40,10 +40,12 @@ def trusted_manifest(folder: TrialFolder, seal: Seal | None, run: RunAccount | N
     return manifest
 
 
-def trusted_source(folder: TrialFolder, seal: Seal | None, run: RunAccount | None) -> Source:
+def trusted_source(
+    folder: TrialFolder, seal: Seal | None, run: RunAccount | None
+) -> ImportedSource:
     """An imported trial has this in place of a manifest."""
     try:
-        source = Source.model_validate_json((folder.path / SOURCE_FILE).read_bytes())
+        source = ImportedSource.model_validate_json((folder.path / SOURCE_FILE).read_bytes())
     except (OSError, ValueError) as error:
         raise _unreadable(SOURCE_FILE, error) from None
     _require_own(folder, seal, run, SOURCE_FILE, source.trial, source.labels)

@@ -1,19 +1,13 @@
 """A flow's row in the table of flows."""
 
+from labctl.measure.columns import path_columns
 from labctl.measure.measurement import Measurement
-from labctl.plan.trial import Transfer, Trial
+from labctl.plan.trial import Flow, Trial
 from labctl.store.csv_table import Row
 
-FLOW_COLUMNS = (
-    *("trial", "flow", "algorithm", "goodput_bps", "sender", "receiver", "streams"),
-    *("received_bytes", "retransmissions", "kernel_algorithm", "send_buffer_bytes"),
-    *("receive_buffer_bytes", "idle_rtt_s", "tool", "tool_goodput_bps", "parameters"),
-    *("protocol", "role", "via", "size_bytes", "files", "completion_s", "outage_s"),
-    *("stream_bytes", "sent_bytes", "sender_drops", "ping_rtt_s"),
-)
 
-
-def flow_row(trial: Trial, flow: Transfer, measured: Measurement | None) -> Row:
+def flow_row(trial: Trial, flow: Flow, measured: Measurement | None) -> Row:
+    link = trial.setup.links[flow.via[0]]
     asked: Row = {
         "trial": trial.number,
         "flow": flow.index,
@@ -27,6 +21,13 @@ def flow_row(trial: Trial, flow: Transfer, measured: Measurement | None) -> Row:
         "role": flow.role,
         "via": " ".join(trial.setup.links[place].label or "" for place in flow.via) or None,
         "size_bytes": flow.size_bytes,
+        "direction": "back" if link.is_back else "forward",
+        "window_bytes": flow.window_bytes,
+        "start_s": flow.start_s,
+        "count": flow.count if flow.size_bytes else None,
+        "message_bytes": flow.message_bytes,
+        "rate_bps": (flow.pace.low_bps + flow.pace.high_bps) // 2 if flow.pace else None,
+        **path_columns(link),
     }
     if measured is None:
         return asked

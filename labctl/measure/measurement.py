@@ -5,18 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from labctl.emulators import events, netem
+from labctl.emulators import events, qdiscs
 from labctl.errors import TrialError
-from labctl.instruments import bottleneck, ping, sockets, tcpdump
+from labctl.instruments import bottleneck, ping, tcpdump
 from labctl.instruments import host as facts
+from labctl.instruments.bottleneck import QueueSample
 from labctl.instruments.nics import Nic, read_nics
 from labctl.instruments.usage import Usage, read_usage
-from labctl.plan.trial import Event, Transfer
-from labctl.spec.topology import Netem
+from labctl.measure.contributions import Contributions
+from labctl.measure.format1 import expected as format1
+from labctl.parts.tool import Tool
+from labctl.plan.expected import Expected, ExpectedStage
+from labctl.plan.trial import Event, Flow
 from labctl.store.trial_folder import PHASES, Manifest, TrialFolder
-from labctl.traffic.builtin_flow import measure_builtin_flow
-from labctl.traffic.by_sockets import measure_iperf_flow
-from labctl.traffic.figures import FlowFigures
+from labctl.traffic.figures import FlowFigures, RawFiles
+from labctl.traffic.job import Job
 
 _TIMED_OUT = "124"
 
@@ -42,7 +45,10 @@ class EventRecord(NamedTuple):
 
 @dataclass(frozen=True)
 class Measurement:
+    folder: TrialFolder
     manifest: Manifest
+    expected: list[Expected | None]
+    """By link: what its emulator was meant to do, if that can be seen on its host."""
     flows: list[FlowFigures]
     probes: list[Probe]
     events: list[EventRecord]
@@ -63,8 +69,8 @@ class Measurement:
     lost_link: list[str]
     short_of_memory: list[str]
     """Hosts."""
-    queues: dict[int, list[bottleneck.QueueSample]] = field(default_factory=dict)
-    """By path, where its bottleneck was sampled."""
+    queues: dict[int, list[QueueSample]] = field(default_factory=dict)
+    """By link, where its bottleneck was sampled."""
     nics: dict[tuple[str, str], Nic] = field(default_factory=dict)
     """By host and interface."""
     paced: dict[str, set[str]] = field(default_factory=dict)
@@ -97,57 +103,60 @@ class Measurement:
     def test_devices(self) -> list[tuple[str, str]]:
         """Hosts and their devices that the traffic crosses."""
         devices = []
-        for each in self.manifest.topology.paths:
+        for each in self.manifest.topology.by_link:
             devices += [(name, host.interface) for name, host in each.hosts.items()]
-            if isinstance(path := each.path, Netem):
-                devices += [(path.host, device) for device in (*path.ports, path.bottleneck)]
-        return devices
+            if middle := each.path.forwarder:
+                devices += [(middle, name) for name in (*each.path.ports, each.path.bottleneck)]
+        return list(dict.fromkeys(devices))
 
-    def stages(self, place: int) -> dict[str, netem.Stage]:
-        """Of a path as the trial began; none unless its emulator is netem."""
-        trial, topology = self.manifest.trial, self.manifest.topology.paths[place]
-        if not isinstance(topology.path, Netem):
-            return {}
-        setup, bare_s = trial.setup.paths[place], topology.bare_rtt_s
-        return netem.stages(topology.path, setup.link, bare_s, setup.events, trial.method)
+    def bottleneck(self, place: int, events_passed: int = 0) -> ExpectedStage | None:
+        """Of a link, if its emulator has one that can be seen."""
+        expected = self.expected[place]
+        return expected.bottleneck(events_passed) if expected else None
 
-    def idle_rtt_s(self, flow: Transfer) -> float:
+    def idle_rtt_s(self, flow: Flow) -> float:
         key = (flow.via[0], flow.sender, flow.receiver)
         return next(probe.rtt_s for probe in self.probes if probe[:3] == key)
 
-    def sender_drops(self, flow: Transfer) -> int | None:
+    def interface(self, flow: Flow) -> str:
+        """Its sender's."""
+        return self.manifest.topology.by_link[flow.via[0]].hosts[flow.sender].interface
+
+    def sender_drops(self, flow: Flow) -> int | None:
         """By the sender's own queue, which its other flows share."""
-        interface = self.manifest.topology.paths[flow.via[0]].hosts[flow.sender].interface
-        return self.queue_drops[flow.sender].get(interface)
+        return self.queue_drops[flow.sender].get(self.interface(flow))
 
 
-def measure(folder: TrialFolder, manifest: Manifest) -> Measurement:
+def measure(folder: TrialFolder, manifest: Manifest, plugins: Contributions) -> Measurement:
     """Raises TrialError or OSError, with the cause, if the trial gave no figures."""
     _require_completion(folder, manifest)
     setup = manifest.trial.setup
-    sampled = (host for host in setup.endpoints if sockets.sampled_ports(setup, host))
-    samples = {host: _samples(folder, manifest, host) for host in sampled}
-    middles = (each.path.host for each in manifest.topology.paths if isinstance(each.path, Netem))
+    files = RawFiles(folder, setup)
+    expected = manifest.expected or [format1.expected(*link) for link in manifest.links]
+    middles = filter(None, (each.path.forwarder for each in manifest.topology.by_link))
     recorded = dict.fromkeys([*setup.endpoints, *middles])
     drops = (tcpdump.dropped_packets(folder.raw(host)) for host in tcpdump.capturing_hosts(setup))
     as_set = {
-        path.host: events.file_name(event)
+        middle: events.file_name(event)
         for event in setup.events
-        if isinstance(path := manifest.topology.paths[event.path].path, Netem)
+        if (middle := manifest.topology.by_link[event.path].path.forwarder)
     }
     clocks = folder.read_outcome().clocks
     return Measurement(
+        folder=folder,
         manifest=manifest,
-        flows=[_flow(folder, manifest, flow, samples) for flow in setup.flows],
+        expected=expected,
+        flows=[_flow(Job(manifest, flow), files, plugins) for flow in setup.flows],
         probes=list(_probes(folder, manifest)),
-        events=list(_events(folder, manifest)),
+        events=list(_events(folder, manifest, expected)),
         capture_drops=sum(drops) if manifest.trial.capture else None,
         kernels={host: facts.kernel_release(folder.raw(host)) for host in setup.endpoints},
         skipped={host: facts.skipped_steps(folder.raw(host)) for host in manifest.hosts},
-        qdisc_bytes={host: facts.qdisc_bytes(folder.raw(host)) for host in recorded},
-        queue_drops={host: facts.queue_drops(folder.raw(host)) for host in recorded},
+        qdisc_bytes={host: qdiscs.sent_bytes(folder.raw(host)) for host in recorded},
+        queue_drops={host: qdiscs.drops(folder.raw(host)) for host in recorded},
         changed_qdiscs={
-            h: facts.changed_qdiscs(folder.raw(h), as_set.get(h, "qdiscs-before")) for h in recorded
+            host: qdiscs.changed_devices(folder.raw(host), as_set.get(host, qdiscs.BEFORE))
+            for host in recorded
         },
         usage={host: found for host in recorded if (found := read_usage(folder.raw(host)))},
         clock_errors_s={host: clock.error_ns / 1e9 for host, clock in clocks.items()},
@@ -157,38 +166,33 @@ def measure(folder: TrialFolder, manifest: Manifest) -> Measurement:
             for host in setup.endpoints
             if facts.counter_change(folder.raw(host), "TCPMemoryPressures")
         ],
-        queues=dict(_queues(folder, manifest)),
+        queues=dict(_queues(folder, manifest, expected)),
         nics=dict(_nics(folder, manifest)),
-        paced={host: facts.paced_devices(folder.raw(host)) for host in setup.senders},
+        paced={host: qdiscs.paced_devices(folder.raw(host)) for host in setup.senders},
         program_cpus={host: facts.program_cpus(folder.raw(host)) for host in setup.endpoints},
     )
 
 
 def _nics(folder: TrialFolder, manifest: Manifest) -> Iterator[tuple[tuple[str, str], Nic]]:
     interfaces: dict[str, list[str]] = defaultdict(list)
-    for each in manifest.topology.paths:
+    for each in manifest.topology.by_link:
         for host, end in each.hosts.items():
             interfaces[host].append(end.interface)
-        if isinstance(each.path, Netem):
-            interfaces[each.path.host] += each.path.ports
+        if middle := each.path.forwarder:
+            interfaces[middle] += each.path.ports
     for host, names in interfaces.items():
-        for name, nic in read_nics(folder.raw(host), names).items():
+        for name, nic in read_nics(folder.raw(host), list(dict.fromkeys(names))).items():
             yield (host, name), nic
 
 
-def _flow(
-    folder: TrialFolder,
-    manifest: Manifest,
-    flow: Transfer,
-    samples: dict[str, list[sockets.Sample]],
-) -> FlowFigures:
-    if flow.tool == "builtin":
-        figures = measure_builtin_flow(folder, flow)
-    else:
-        figures = measure_iperf_flow(folder, manifest, flow, samples)
-    if not manifest.trial.setup.ping_s:
+def _flow(job: Job, files: RawFiles, plugins: Contributions) -> FlowFigures:
+    flow = job.flow
+    figures: FlowFigures = plugins.of(
+        Tool, flow.tool, lambda tool, read: tool.measure(job, read), files, FlowFigures, flow.name
+    )
+    if not job.setup.ping_s:
         return figures
-    raw = folder.raw(flow.sender)
+    raw = files.of(flow.sender)
     file = raw / ping.file_name("load-ping", flow.receiver, flow.via[0])
     if not (output := file.read_text()):
         said = _last_line(file.with_name(f"{file.name}.err").read_text(errors="replace"))
@@ -197,7 +201,7 @@ def _flow(
 
 
 def _probes(folder: TrialFolder, manifest: Manifest) -> Iterator[Probe]:
-    for place, path in enumerate(manifest.trial.setup.paths):
+    for place, path in enumerate(manifest.trial.setup.by_link):
         for sender, receiver in path.pairs:
             route, rtt, mtu = (
                 (folder.raw(sender) / ping.file_name(kind, receiver, place)).read_text()
@@ -207,34 +211,25 @@ def _probes(folder: TrialFolder, manifest: Manifest) -> Iterator[Probe]:
             yield Probe(place, sender, receiver, *found)
 
 
-def _events(folder: TrialFolder, manifest: Manifest) -> Iterator[EventRecord]:
-    for setup, topology in zip(manifest.trial.setup.paths, manifest.topology.paths, strict=True):
+def _events(
+    folder: TrialFolder, manifest: Manifest, expected: list[Expected | None]
+) -> Iterator[EventRecord]:
+    for (setup, topology), meant in zip(manifest.links, expected, strict=True):
         host = topology.path.host or ""
-        for event, link in events.links_after(setup):
-            raw, differing = folder.raw(host), []
-            if isinstance(topology.path, Netem):
-                bare_s, method = topology.bare_rtt_s, manifest.trial.method
-                stages = netem.stages(topology.path, link, bare_s, setup.events, method)
-                differing = events.differing_devices(raw, event, stages)
+        raw = folder.raw(host)
+        for passed, event in enumerate(setup.events, 1):
+            differing = events.differing_devices(raw, event, meant.states[passed]) if meant else []
             dropped = events.dropped_packets(raw, event) if event.drop else 0
             yield EventRecord(event, host, events.late_s(raw, event), dropped, differing)
 
 
 def _queues(
-    folder: TrialFolder, manifest: Manifest
-) -> Iterator[tuple[int, list[bottleneck.QueueSample]]]:
-    for place, setup in enumerate(manifest.trial.setup.paths):
-        path = manifest.topology.paths[place].path
-        if manifest.trial.method > 1 and isinstance(path, Netem) and bottleneck.has_queue(setup):
-            yield place, bottleneck.read_samples(folder.raw(path.host), path)
-
-
-def _samples(folder: TrialFolder, manifest: Manifest, host: str) -> list[sockets.Sample]:
-    try:
-        return sockets.read_samples(folder.raw(host), manifest.trial.setup)
-    except TrialError as error:
-        said = (folder.raw(host) / f"{sockets.OUTPUT}.err").read_text(errors="replace")
-        raise TrialError(f"on {host}, {error} {_last_line(said)}".strip()) from None
+    folder: TrialFolder, manifest: Manifest, expected: list[Expected | None]
+) -> Iterator[tuple[int, list[QueueSample]]]:
+    for place, meant in enumerate(expected):
+        path = manifest.topology.by_link[place].path
+        if meant and meant.is_sampled:
+            yield place, bottleneck.read_samples(folder.raw(path.host or ""), path)
 
 
 def _require_completion(folder: TrialFolder, manifest: Manifest) -> None:

@@ -2,25 +2,35 @@
 
 from collections.abc import Iterator
 
-from labctl.measure import superseded
 from labctl.measure.checks import host_checks, nic_checks
+from labctl.measure.format1 import superseded
 from labctl.measure.measurement import Measurement
 from labctl.plan.feasible import ping_share
-from labctl.spec.topology import Command
+from labctl.plan.trial import Flow
 from labctl.store.trial_folder import Manifest
 
 _HEED_TXQUEUELEN = {"pfifo", "pfifo_fast", "bfifo"}
 _NOTABLE_PINGS = 3
-_COUNTS_PACKETS_SINCE = 3  # the method
 _NOTABLE_PING_SHARE, _NOTABLE_WAITING_SHARE, _NOTABLE_ROUNDING = 0.02, 0.02, 0.001
 
 
+def outdated(manifest: Manifest, measured: Measurement | None) -> list[str]:
+    """Why a trial that an earlier labctl made would come out otherwise today."""
+    reasons = list(superseded.reasons(manifest))
+    if measured and manifest.trial.method == 1:
+        reasons += [
+            f"with an earlier labctl, {flow.sender}'s queue counted bundles of packets"
+            for flow in manifest.trial.setup.flows
+            if _counts_bundles(measured, flow) and _length_matters(measured, flow)
+        ]
+    return list(dict.fromkeys(reasons))
+
+
 def notes(manifest: Manifest, measured: Measurement | None) -> Iterator[str]:
-    yield from dict.fromkeys(superseded.reasons(manifest))
-    for setup, topology in zip(manifest.trial.setup.paths, manifest.topology.paths, strict=True):
-        link = setup.link
-        unverified: list[str] = [*link.unverified]
-        unverified += ["events"] if setup.events and isinstance(topology.path, Command) else []
+    for setup, topology in manifest.links:
+        link, unverified = setup.link, setup.link.unverified
+        if setup.events and not topology.path.forwarder:
+            unverified.append("events")
         path = f"path {link.label}" if link.label else "the path"
         if unverified:
             yield f"unverified: {path}'s {', '.join(unverified)}"
@@ -34,7 +44,7 @@ def notes(manifest: Manifest, measured: Measurement | None) -> Iterator[str]:
         yield from dict.fromkeys(_senders_queues(measured))
         yield from dict.fromkeys(nic_checks.notes(measured))
         yield from host_checks.notes(measured)
-        yield from _rounded_rates(measured)
+        yield from dict.fromkeys(_rounded_rates(measured))
         yield from _unfinished_recovery(measured)
         yield from dict.fromkeys(_unanswered_pings(measured))
 
@@ -59,7 +69,7 @@ def _unfinished_recovery(measured: Measurement) -> Iterator[str]:
 
 def _rounded_rates(measured: Measurement) -> Iterator[str]:
     for place, link in enumerate(measured.manifest.trial.setup.links):
-        queue = measured.stages(place).get("queue")
+        queue = measured.bottleneck(place)
         asked_bps, set_bps = link.rate_bps or 0, queue and queue.rate_bps
         if set_bps and set_bps < asked_bps * (1 - _NOTABLE_ROUNDING):
             yield (
@@ -69,28 +79,40 @@ def _rounded_rates(measured: Measurement) -> Iterator[str]:
 
 
 def _senders_queues(measured: Measurement) -> Iterator[str]:
-    trial, paths = measured.manifest.trial, measured.manifest.topology.paths
+    trial = measured.manifest.trial
     for flow in trial.setup.flows:
         host = flow.sender
-        interface = paths[flow.via[0]].hosts[host].interface
-        kinds = {kind for device, kind in measured.qdisc_bytes[host] if device == interface}
-        matters = trial.setup.studies_queue(host) and kinds & {"netem", *_HEED_TXQUEUELEN}
-        if measured.nics[host, interface].sends_bundles and flow.protocol != "udp":
+        matters = _length_matters(measured, flow)
+        is_outdated = matters and trial.method == 1
+        is_notable = matters or measured.sender_drops(flow)
+        if _counts_bundles(measured, flow) and is_notable and not is_outdated:
             counted = f"{host}'s queue counted bundles of packets"
-            if matters and trial.method < _COUNTS_PACKETS_SINCE:
-                yield f"{superseded.RUN_AGAIN}: with an earlier labctl, {counted}"
-            elif matters or measured.sender_drops(flow):
-                yield f"{counted}, and so do txqueuelen and sender_drops"
-        if interface in measured.paced[host] and not trial.setup.tuning.pacing:
+            yield f"{counted}, and so do txqueuelen and sender_drops"
+        if measured.interface(flow) in measured.paced[host] and not trial.setup.tuning.pacing:
             yield f"{host} paces its connections, though 'tuning' does not ask for that"
 
 
+def _counts_bundles(measured: Measurement, flow: Flow) -> bool:
+    nic = measured.nics[flow.sender, measured.interface(flow)]
+    return bool(nic.sends_bundles) and flow.protocol != "udp"
+
+
+def _length_matters(measured: Measurement, flow: Flow) -> bool:
+    """Of the sender's own queue."""
+    has_length = _qdiscs(measured, flow) & {"netem", *_HEED_TXQUEUELEN}
+    return measured.manifest.trial.setup.studies_queue(flow.sender) and bool(has_length)
+
+
+def _qdiscs(measured: Measurement, flow: Flow) -> set[str]:
+    sent = measured.qdisc_bytes[flow.sender]
+    return {kind for device, kind in sent if device == measured.interface(flow)}
+
+
 def _idle_txqueuelens(measured: Measurement) -> Iterator[str]:
-    trial, paths = measured.manifest.trial, measured.manifest.topology.paths
+    trial = measured.manifest.trial
     for flow in trial.setup.flows:
         host, wanted = flow.sender, trial.setup.txqueuelen(flow.sender)
-        interface = paths[flow.via[0]].hosts[host].interface
-        kinds = {kind for device, kind in measured.qdisc_bytes[host] if device == interface}
+        interface, kinds = measured.interface(flow), _qdiscs(measured, flow)
         is_swept = wanted in trial.values.values()
         if wanted and trial.setup.small_queues and not kinds & _HEED_TXQUEUELEN:
             yield f"txqueuelen has no effect on {host}'s qdisc; add 'qdisc: pfifo'"

@@ -17,6 +17,7 @@ from labctl.spec.inventory import Inventory
 from labctl.spec.lab_variables import NamedPath
 from labctl.spec.settings import Repeat
 from labctl.store.run_folder import RunFolder, version_of
+from labctl.store.run_record import StoredMatrix
 from labctl.store.trial_folder import Manifest, TrialFolder
 
 
@@ -31,14 +32,18 @@ class Place(NamedTuple):
 
 
 class RunAccount:
-    """What run.json and experiment.yaml say of each trial."""
+    """What run.json and experiment.yaml say of each trial of one of the run's matrices."""
 
-    def __init__(self, run: RunFolder) -> None:
-        self._path, self.record = run.path, run.record
+    def __init__(self, run: RunFolder, matrix_place: int | None) -> None:
+        self.record = run.record
+        self._file = run.path / run.record.experiment_file(matrix_place)
+        self._matrix = StoredMatrix(after=0, axes=run.record.axes, cells=[])
+        if matrix_place is not None:
+            self._matrix = run.record.matrices[matrix_place]
         self._plans: dict[str, Plan | None] = {}
 
     def place(self, number: int) -> Place:
-        repetition, cell = divmod(number - 1, len(self._labels))
+        repetition, cell = divmod(number - self._matrix.after - 1, len(self._labels))
         labels = self._labels[cell]
         values = self._values[cell] if self._values else labels
         return Place(number, cell, repetition + 1, labels, {**values})
@@ -54,7 +59,7 @@ class RunAccount:
             yield "testbed"
         if self._experiment is None:
             return
-        repetition, cell = divmod(trial.number - 1, len(self._labels))
+        repetition, cell = divmod(trial.number - self._matrix.after - 1, len(self._labels))
         wanted: dict[str, Any] = {"cell": cell, "repetition": repetition + 1}
         wanted["labels"] = self._labels[cell]
         if plan := self.plan(manifest):
@@ -73,23 +78,26 @@ class RunAccount:
             self._plans[key] = None
             with suppress(InputError):
                 plan = make_plan(self._experiment, inventory, self.record.seed, lambda *_: None)
-                self._plans[key] = plan if plan.digest() == self.record.plan_digest else None
+                stored = self._matrix.plan_digest or self.record.plan_digest
+                self._plans[key] = plan if plan.digest() == stored else None
         return self._plans.get(key)
 
     @cached_property
     def _experiment(self) -> Experiment | None:
         """None if it is gone, or is itself at odds with run.json."""
         try:
-            experiment = load_experiment(str(self._path / "experiment.yaml"))
+            experiment = load_experiment(str(self._file))
         except InputError:
             return None
         axes = {axis: [point.label for point in points] for axis, points in experiment.axes.items()}
-        agrees = (axes, experiment.heading.seed) == (self.record.axes, self.record.seed)
+        agrees = (axes, experiment.heading.seed) == (self._matrix.axes, self.record.seed)
         return experiment if agrees and any(True for _ in experiment.selection.choices()) else None
 
     @cached_property
     def _labels(self) -> list[dict[str, str]]:
         """By cell."""
+        if self._matrix.cells:
+            return self._matrix.cells
         if self._experiment is None:
             axes = self.record.axes
             return [dict(zip(axes, e, strict=True)) for e in itertools.product(*axes.values())]
@@ -112,15 +120,17 @@ class RunAccount:
     def _inventory_like(self, manifest: Manifest) -> Inventory:
         """A run keeps no inventory, but a manifest shows its paths' names and emulators."""
         inventory = Inventory(Path(), self.record.testbed)
-        if self.record.testbed == "virtual":
+        if inventory.kind.own_emulator:
             return inventory
         paths = {
             link.name: NamedPath.model_construct(
                 emulator=each.path.emulator,
                 sets=link.emulated,
-                change=getattr(each.path, "change", ""),
+                change=each.path.change,
             )
-            for link, each in zip(manifest.trial.setup.links, manifest.topology.paths, strict=False)
+            for link, each in zip(
+                manifest.trial.setup.links, manifest.topology.by_link, strict=False
+            )
             if link.name
         }
         return replace(inventory, paths=paths)
@@ -131,12 +141,18 @@ def account_of(folder: TrialFolder) -> RunAccount | None:
     run = folder.path.parent.parent.absolute()
     if folder.number is None or not (run / "run.json").exists():
         return None
-    return _account(run, version_of(run))
+    version = version_of(run)
+    return _account(run, version, _opened(run, version).record.matrix_place(folder.number))
 
 
 @lru_cache(maxsize=4)
-def _account(run: Path, version: object) -> RunAccount:
-    return RunAccount(RunFolder.open(run))
+def _opened(run: Path, version: object) -> RunFolder:
+    return RunFolder.open(run)
+
+
+@lru_cache(maxsize=8)
+def _account(run: Path, version: object, matrix_place: int | None) -> RunAccount:
+    return RunAccount(_opened(run, version), matrix_place)
 
 
 def _as_planned(setup: Setup) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from threading import local
 from typing import Any
 
 from labctl.errors import TrialError
+from labctl.measure.contributions import Contributions
 from labctl.measure.measurement import Measurement, measure
 from labctl.store.trial_folder import Manifest, TrialFolder
 
@@ -20,11 +21,13 @@ NO_SENSE = "cannot make sense of"
 _last_read = local()
 
 
-def try_to_measure(folder: TrialFolder, manifest: Manifest) -> Measurement | str:
+def try_to_measure(
+    folder: TrialFolder, manifest: Manifest, plugins: Contributions
+) -> Measurement | str:
     """The measurement, or why there is none."""
     _last_read.path = folder.path / "manifest.json"
     try:
-        return measure(_WatchedFolder(folder.path), manifest)
+        return measure(_WatchedFolder(folder.path), manifest, plugins)
     except OSError as error:
         file = str(error.filename or _last_read.path).removeprefix(f"{folder.path}/")
         is_missing = isinstance(error, FileNotFoundError)

@@ -7,21 +7,27 @@ from itertools import accumulate
 from statistics import fmean, median_high
 from typing import Any
 
+from labctl.traffic.figures import Interval
+
 Figures = dict[str, float | None]
 
 
 class Series:
     def __init__(self, index: object, intervals: Mapping[str, Sequence[Any]]) -> None:
-        rows = [row for row, flow in enumerate(intervals.get("flow", ())) if flow == index]
-
-        def column(name: str) -> list[Any]:
-            return [intervals[name][row] if name in intervals else None for row in rows]
-
-        self.starts, self.ends = column("start_s"), column("end_s")
-        self.rates, self.rtts = column("goodput_bps"), column("rtt_s")
+        self._intervals = intervals
+        self._rows = [row for row, flow in enumerate(intervals.get("flow", ())) if flow == index]
+        self.starts, self.ends = self.column("start_s"), self.column("end_s")
+        self.rates, self.rtts = self.column("goodput_bps"), self.column("rtt_s")
         self.lengths = [end - start for start, end in zip(self.starts, self.ends, strict=True)]
         bits = (rate * length for rate, length in zip(self.rates, self.lengths, strict=True))
         self._bits_before = [0.0, *accumulate(bits)]
+
+    def column(self, name: str) -> list[Any]:
+        """One of the table of intervals, such as cwnd_bytes."""
+        if name not in Interval._fields:
+            raise KeyError(f"{name} is none of {', '.join(Interval._fields)}")
+        values = self._intervals.get(name)
+        return [values[row] if values else None for row in self._rows]
 
     def bits_between(self, start_s: float, end_s: float) -> float:
         return self._bits_by(end_s) - self._bits_by(start_s)

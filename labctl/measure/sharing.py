@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from statistics import median_high
 
 from labctl.measure.series import Figures, Series
-from labctl.plan.trial import Setup, Transfer
+from labctl.plan.trial import Flow, Setup
 
 CONVERGED_FAIRNESS = 0.9
 """Jain's index of two flows at 2 to 1."""
@@ -34,10 +34,10 @@ def groups_of(setup: Setup, flows: Mapping[int, Series]) -> list[Group]:
     return [{index: flows[index] for index in each} for each in sorted(together) if len(each) > 1]
 
 
-def _bottleneck(setup: Setup, flow: Transfer) -> tuple[int, str]:
+def _bottleneck(setup: Setup, flow: Flow) -> tuple[int, str]:
     """Its path; and its sender, if the senders' own links are too slow to fill that."""
     place = flow.via[0]
-    path = setup.paths[place]
+    path = setup.by_link[place]
     if path.link.access_bps and path.link.rate_bps:
         rates = [path.link.rate_bps, *(event.rate_bps for event in path.events if event.rate_bps)]
         if path.link.access_bps * len(path.senders) <= min(rates):

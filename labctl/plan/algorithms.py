@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from labctl.plan.trial import Transfer
+from labctl.plan.trial import Flow
 from labctl.spec.experiment import Cell
 from labctl.spec.recipe import Recipes
 from labctl.spec.validation import suggest
 
 
 def choose(cell: Cell, index: int, recipes: Recipes) -> dict[str, Any]:
-    """The fields of a Transfer that describe its algorithm."""
+    """The fields of a Flow that describe its algorithm."""
     asked = cell.settings.flows[index].algorithm
     if asked is None:
         return {"algorithm": None, "kernel_algorithm": None}
@@ -24,7 +24,7 @@ def choose(cell: Cell, index: int, recipes: Recipes) -> dict[str, Any]:
     }
 
 
-def refuse_rival_parameters(cell: Cell, flows: list[Transfer]) -> None:
+def refuse_rival_parameters(cell: Cell, flows: list[Flow]) -> None:
     chosen: dict[tuple[str, str], str] = {}
     for flow in flows:
         origin = cell.origin("flows", flow.index, "algorithm")
@@ -38,7 +38,7 @@ def refuse_rival_parameters(cell: Cell, flows: list[Transfer]) -> None:
                 )
 
 
-def kernels(cell: Cell, flows: list[Transfer], recipes: Recipes) -> dict[str, str]:
+def kernels(cell: Cell, flows: list[Flow], recipes: Recipes) -> dict[str, str]:
     """The recipe whose kernel each host must run, if any. A C file alone needs none."""
     kernels = {}
     endpoints = {host for flow in flows for host in (flow.sender, flow.receiver)}
@@ -79,7 +79,7 @@ def kernels(cell: Cell, flows: list[Transfer], recipes: Recipes) -> dict[str, st
 
 
 def _refuse_collisions(
-    cell: Cell, flows: list[Transfer], recipes: Recipes, kernels: dict[str, str]
+    cell: Cell, flows: list[Flow], recipes: Recipes, kernels: dict[str, str]
 ) -> None:
     """Of the C files that one host would hold at once."""
     held = {host: [recipes.read(name)] for host, name in kernels.items()}

@@ -2,7 +2,7 @@
 
 import math
 
-from labctl.plan.trial import ETHERNET_FRAMING, Setup, Transfer, Trial
+from labctl.plan.trial import ETHERNET_FRAMING, Flow, Setup, Trial
 
 _UNKNOWN_RATE_BPS = 10**9
 _FIXED_BYTES_PER_HOST = 110_000
@@ -16,7 +16,7 @@ _CAPTURE_BYTES_PER_PACKET = 112 + 82 // 2
 def wire_bytes(setup: Setup) -> float:
     """With each bottleneck full until its flows have no more to send."""
     total = 0.0
-    for place, path in enumerate(setup.paths):
+    for place, path in enumerate(setup.by_link):
         offered = sum(_offered_bytes(f, setup.duration_s) for f in path.flows if f.via[0] == place)
         total += min(offered * _WIRE_BYTES_PER_BYTE, _rate_bps(path) / 8 * setup.duration_s)
     return total
@@ -37,7 +37,7 @@ def _rate_bps(setup: Setup) -> int:
     return max(rates + [event.rate_bps or 0 for event in setup.events])
 
 
-def _offered_bytes(flow: Transfer, duration_s: float) -> float:
+def _offered_bytes(flow: Flow, duration_s: float) -> float:
     return flow.pace.high_bps / 8 * duration_s if flow.pace else flow.total_bytes or math.inf
 
 
@@ -52,5 +52,5 @@ def disk_bytes(trial: Trial) -> float:
         _FIXED_BYTES_PER_HOST * (len(setup.endpoints) + 1)
         + _BYTES_PER_SAMPLE * samples
         + _BYTES_PER_PING * len(setup.pairs) * setup.duration_s / (setup.ping_s or math.inf)
-        + _CAPTURE_BYTES_PER_PACKET * data_packets(setup) * trial.capture
+        + (_CAPTURE_BYTES_PER_PACKET * data_packets(setup) if trial.capture else 0)
     )

@@ -1,11 +1,13 @@
 """A cell's events in plain numbers, in the order in which they happen."""
 
-from labctl.plan.paths import place_of
-from labctl.plan.trial import Event, Link, Transfer
+from labctl.plan.paths import MatchedPath, place_of
+from labctl.plan.trial import Event, Flow, Link
 from labctl.spec.experiment import Cell
 
 
-def events_of(cell: Cell, links: list[Link], flows: list[Transfer]) -> list[Event]:
+def events_of(
+    cell: Cell, matches: list[MatchedPath], links: list[Link], flows: list[Flow]
+) -> list[Event]:
     events, changed = [], set()
     for index, event in enumerate(cell.settings.events):
         if event.at >= cell.settings.duration:
@@ -15,7 +17,17 @@ def events_of(cell: Cell, links: list[Link], flows: list[Transfer]) -> list[Even
         place = place_of(cell, event.path, ("events", index, "path"))
         if event.drop:
             flow = _victim(cell, index, flows)
-            if (event.path or event.changed) and place != flow.via[0]:
+            taken = links[flow.via[0]]
+            path = flow.via[0] if taken.returns is None else taken.returns
+            if not matches[path].named.driver.drops_on_request:
+                raise cell.origin("events", index, "drop").error(
+                    "only a netem emulator can drop chosen packets; name a path that has one"
+                )
+            if event.changed and taken.is_back:
+                raise cell.origin("events", index, "drop").error(
+                    f"flow {flow.index} goes back, and the change does not; write two events"
+                )
+            if (event.path or event.changed) and place != path:
                 raise cell.origin("events", index, "path").error(
                     f"flow {flow.index} takes another path; name that one, or another 'flow'"
                 )
@@ -45,7 +57,7 @@ def events_of(cell: Cell, links: list[Link], flows: list[Transfer]) -> list[Even
     return sorted(events, key=lambda event: event.at_s)
 
 
-def _victim(cell: Cell, index: int, flows: list[Transfer]) -> Transfer:
+def _victim(cell: Cell, index: int, flows: list[Flow]) -> Flow:
     event, origin = cell.settings.events[index], cell.origin("events", index, "flow")
     if (event.flow or 0) >= len(flows):
         raise origin.error(f"there is no such flow; write 0 to {len(flows) - 1}")

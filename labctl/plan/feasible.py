@@ -1,27 +1,25 @@
 """Refuse a cell whose traffic, by arithmetic alone, could give no figure."""
 
 from labctl.plan.flows import message_bytes
-from labctl.plan.trial import ETHERNET_FRAMING, PING_BYTES, TRANSPORT_HEADERS, Link, Setup, Transfer
+from labctl.plan.trial import ETHERNET_FRAMING, PING_BYTES, TRANSPORT_HEADERS, Flow, Link, Setup
 from labctl.spec.experiment import Cell
 from labctl.spec.tuning import Offload
 
 _MOST_PING_SHARE = 0.5
 _MOST_LOSS = 0.99
-_IPERF3_LARGEST_WINDOW = 2**29
 _OFFLOAD_NEEDS: list[tuple[Offload, Offload]] = [("tso", "sg"), ("tso", "tx"), ("gso", "sg")]
 _HANDSHAKE_ROUND_TRIPS = {"tcp": 1, "sctp": 2}
 
 
 def require_feasible(cell: Cell, setup: Setup) -> None:
     _require_offloads_agree(cell, setup)
-    for path in setup.paths:
+    for path in setup.by_link:
         _require_passable(cell, path)
     for flow in setup.flows:
         _require_time(cell, setup, flow)
-        if flow.tool == "iperf3" and (flow.window_bytes or 0) > _IPERF3_LARGEST_WINDOW:
-            raise cell.origin("flows", flow.index, "window").error(
-                "iperf3 takes no window above 512M; lower it, or use 'tool: iperf2'"
-            )
+        if refusal := flow.driver.refusal(flow):
+            key, problem = refusal
+            raise cell.origin("flows", flow.index, key).error(problem)
 
 
 def ping_share(path: Setup) -> float:
@@ -51,8 +49,8 @@ def _require_passable(cell: Cell, path: Setup) -> None:
         )
 
 
-def _require_time(cell: Cell, setup: Setup, flow: Transfer) -> None:
-    path, seconds = setup.paths[flow.via[0]], setup.duration_s - flow.start_s
+def _require_time(cell: Cell, setup: Setup, flow: Flow) -> None:
+    path, seconds = setup.by_link[flow.via[0]], setup.duration_s - flow.start_s
     links = [link for _, link in path.links_over_time]
     if flow.pace:
         datagram = message_bytes(flow, path.link)
@@ -69,7 +67,7 @@ def _require_time(cell: Cell, setup: Setup, flow: Transfer) -> None:
             f"flow {flow.index} has {seconds:.3g} s, and its first packet takes {first_s:.3g} s to "
             f"arrive; lengthen 'duration'{', or start it earlier' if flow.start_s else ''}"
         )
-    fastest_bps = sum(_fastest_bps(setup.paths[place]) for place in flow.via)
+    fastest_bps = sum(_fastest_bps(setup.by_link[place]) for place in flow.via)
     if flow.total_bytes and fastest_bps and flow.role != "cross" and "size" not in setup.waive:
         least_s = flow.total_bytes * 8 / fastest_bps
         if least_s > seconds:
@@ -79,7 +77,7 @@ def _require_time(cell: Cell, setup: Setup, flow: Transfer) -> None:
             )
 
 
-def _first_packet_s(flow: Transfer, link: Link) -> float:
+def _first_packet_s(flow: Flow, link: Link) -> float:
     """From the flow's start, on an idle path."""
     rtt_s, headers = link.rtt_s or 0, link.ip_header + TRANSPORT_HEADERS[flow.protocol]
     payload = min(message_bytes(flow, link), flow.size_bytes or link.packet_bytes)

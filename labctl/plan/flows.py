@@ -1,13 +1,13 @@
 """A cell's flows in plain numbers. Keys that a flow's protocol would ignore are refused."""
 
+from labctl.parts import registry
+from labctl.parts.tool import Tool
 from labctl.plan import algorithms
 from labctl.plan.link import bytes_of
-from labctl.plan.paths import place_of
-from labctl.plan.trial import TRANSPORT_HEADERS, Link, Pace, Transfer
+from labctl.plan.trial import TRANSPORT_HEADERS, Flow, Link, Pace
 from labctl.spec.experiment import Cell
-from labctl.spec.flow import Flow, Protocol
+from labctl.spec.flow import FlowSettings, Protocol
 from labctl.spec.recipe import Recipes
-from labctl.spec.settings import Tool
 
 MAX_CONNECTIONS = 20_000  # each holds one of the sender's ports for a minute
 MAX_DATAGRAMS_PER_S = 2_000_000
@@ -24,34 +24,37 @@ _ONLY_FOR: dict[str, tuple[Protocol, ...]] = {
 }
 
 
-def transfers_of(cell: Cell, links: list[Link], recipes: Recipes) -> list[Transfer]:
-    flows = [_transfer(cell, index, links, recipes) for index in range(len(cell.settings.flows))]
+def flows_of(
+    cell: Cell, links: list[Link], routes: list[list[int]], recipes: Recipes
+) -> list[Flow]:
+    """`routes` has the places of each flow's links."""
+    flows = [_flow(cell, index, links, via, recipes) for index, via in enumerate(routes)]
     algorithms.refuse_rival_parameters(cell, flows)
     if all(flow.role == "cross" for flow in flows):
         raise cell.origin("flows").error("all are cross traffic; add a flow to be measured")
-    for place, link in enumerate(links):
-        if not any(place in flow.via for flow in flows):
+    taken = {links[place].label for flow in flows for place in flow.via}
+    for link in links:
+        if link.label not in taken:
             raise cell.origin("paths", link.label or "").error(
                 f"no flow takes this path; add 'via: {link.label}' to one, or remove it"
             )
     return flows
 
 
-def message_bytes(flow: Transfer, link: Link) -> int:
+def message_bytes(flow: Flow, link: Link) -> int:
     if flow.protocol == "udp":
         return flow.message_bytes or _datagram_room(link)
     default = min(2**16, flow.window_bytes or 2**16) if flow.protocol == "sctp" else 2**20
     return flow.message_bytes or default
 
 
-def _transfer(cell: Cell, index: int, links: list[Link], recipes: Recipes) -> Transfer:
+def _flow(cell: Cell, index: int, links: list[Link], via: list[int], recipes: Recipes) -> Flow:
     flow = cell.settings.flows[index]
     _refuse_misfits(cell, index)
-    via = [place_of(cell, label, ("flows", index, "via")) for label in flow.via] or [0]
     on_path, pace = cell.on_path(links[via[0]].label), None
     if rate := flow.rate:
         pace = Pace(low_bps=min(rate.sine), high_bps=max(rate.sine), period_s=rate.period or 0)
-    transfer = Transfer(
+    planned = Flow(
         index=index,
         sender=flow.sender,
         receiver=flow.receiver,
@@ -65,25 +68,15 @@ def _transfer(cell: Cell, index: int, links: list[Link], recipes: Recipes) -> Tr
         message_bytes=_size(on_path, index, "message"),
         pace=pace,
         via=via,
-        tool=_tool(flow),
+        tool=_tool(cell, index),
         **algorithms.choose(cell, index, recipes),
     )
-    _refuse_unsendable(cell, transfer, links[via[0]])
-    return transfer
+    _refuse_unsendable(cell, planned, links[via[0]])
+    return planned
 
 
 def _datagram_room(link: Link) -> int:
     return link.packet_bytes - link.ip_header - TRANSPORT_HEADERS["udp"]
-
-
-def _beyond_iperf(flow: Flow) -> list[str]:
-    keys = {flow.protocol: flow.protocol != "tcp", "'size'": flow.size, "'message'": flow.message}
-    return [key for key, given in keys.items() if given]
-
-
-def _tool(flow: Flow) -> Tool:
-    tool = flow.tool or ("builtin" if _beyond_iperf(flow) else "iperf2")
-    return "iperf2" if tool == "iperf" else tool
 
 
 def _refuse_misfits(cell: Cell, index: int) -> None:
@@ -94,11 +87,6 @@ def _refuse_misfits(cell: Cell, index: int) -> None:
         if is_wrong:
             raise cell.origin("flows", index, key).error(problem)
 
-    refuse(
-        any(flow.receiver == other.sender for other in settings.flows),
-        "to",
-        f"'{flow.receiver}' also sends, but a host is on one side of the path; name another",
-    )
     refuse(
         settings.duration - flow.start < 0.1 - 1e-9,
         "start",
@@ -120,14 +108,28 @@ def _refuse_misfits(cell: Cell, index: int) -> None:
     )
     refuse(len(set(flow.via)) < len(flow.via), "via", "a path is named twice; keep one")
     refuse(flow.via[1:] and flow.protocol != "sctp", "via", "only SCTP can use several; name one")
-    refuse(
-        _tool(flow) != "builtin" and _beyond_iperf(flow),
-        "tool",
-        f"labctl uses its built-in generator for {' and '.join(_beyond_iperf(flow))}; remove this",
-    )
 
 
-def _refuse_unsendable(cell: Cell, flow: Transfer, link: Link) -> None:
+def _tool(cell: Cell, index: int) -> str:
+    """The one that is named, or else the first that can do all that the flow asks."""
+    flow, tools = cell.settings.flows[index], registry.all_of(Tool)
+    fitting = (name for name, tool in tools.items() if not _beyond(tool, flow))
+    if flow.tool and (lacks := _beyond(tools[flow.tool], flow)):
+        raise cell.origin("flows", index, "tool").error(
+            f"{flow.tool} cannot do {' and '.join(lacks)}; remove this, and labctl uses "
+            f"'{next(fitting)}'"
+        )
+    return flow.tool or next(fitting)
+
+
+def _beyond(tool: Tool, flow: FlowSettings) -> list[str]:
+    asked = {key: getattr(flow, key) for key in ("algorithm", "window", "size", "message")}
+    asked["streams"] = flow.streams > 1
+    lacks = [f"'{key}'" for key, value in asked.items() if value and key not in tool.takes]
+    return lacks if flow.protocol in tool.protocols else [flow.protocol, *lacks]
+
+
+def _refuse_unsendable(cell: Cell, flow: Flow, link: Link) -> None:
     message, origin = message_bytes(flow, link), cell.origin("flows", flow.index, "message")
     if flow.protocol == "udp" and message > _datagram_room(link):
         raise origin.error(

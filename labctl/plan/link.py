@@ -1,19 +1,47 @@
-"""A cell's path in plain numbers, and the sizes that depend on it."""
+"""A cell's links in plain numbers, and the sizes that depend on them."""
 
 from fractions import Fraction
 
+from labctl.plan.paths import MatchedPath, place_of
+from labctl.plan.sides import goes_back
 from labctl.plan.trial import DEFAULT_MTU, Link
 from labctl.spec import units
+from labctl.spec.document import Origin
 from labctl.spec.experiment import Cell
 from labctl.spec.matrix import Location
-from labctl.spec.settings import Property
+from labctl.spec.path import PROPERTIES
 
 LEAST_DEFAULT_BUFFER = 64
 MAX_BUFFER_PACKETS = 10_000_000
 LEAST_IPV6_MTU = 1280
+_BOTTLENECK = {"rate", "access", "buffer"}
 
 
-def link_of(cell: Cell, label: str | None, emulated: list[Property]) -> Link:
+def links_of(cell: Cell, matches: list[MatchedPath]) -> tuple[list[Link], list[list[int]]]:
+    """The links, and for each flow the places of those that it takes."""
+    links = [
+        _way_there(cell.on_path(label), label, match.emulated)
+        for label, match in zip(cell.path_labels, matches, strict=True)
+    ]
+    ways_back: dict[int, int] = {}
+
+    def link_for(index: int, path: int) -> int:
+        if not goes_back(cell, index, matches[path].sides):
+            return path
+        if path not in ways_back:
+            ways_back[path] = len(links)
+            sender = cell.origin("flows", index, "from")
+            links.append(_way_back(links[path], path, matches[path], sender))
+        return ways_back[path]
+
+    routes = []
+    for index, flow in enumerate(cell.settings.flows):
+        paths = [place_of(cell, label, ("flows", index, "via")) for label in flow.via]
+        routes.append([link_for(index, path) for path in paths or [0]])
+    return links, routes
+
+
+def _way_there(cell: Cell, label: str | None, emulated: list[str]) -> Link:
     path, ipv6 = cell.settings.path, cell.settings.ip == "6"
     if ipv6 and (mtu_of(cell) or DEFAULT_MTU) < LEAST_IPV6_MTU:
         raise cell.origin("path", "mtu").error(f"IPv6 needs {LEAST_IPV6_MTU} or more; raise it")
@@ -29,8 +57,32 @@ def link_of(cell: Cell, label: str | None, emulated: list[Property]) -> Link:
         queue=path.queue,
         ipv6=ipv6,
         label=label,
+        further={
+            key: value
+            for key, each in PROPERTIES.items()
+            if each.stored_as not in Link.model_fields and (value := getattr(path, key)) is not None
+        },
     )
     return link.model_copy(update=_buffer(cell, "buffer" in emulated)).at_mtu(DEFAULT_MTU)
+
+
+def _way_back(link: Link, place: int, match: MatchedPath, sender: Origin) -> Link:
+    """The other direction of the link at `place`: the same bottleneck, and no random loss.
+
+    What is only stated of the way there need not be true of the way back, and is left out.
+    """
+    shaped = _BOTTLENECK.intersection(link.emulated)
+    if shaped and not match.named.driver.shapes_both_ways:
+        raise sender.error(
+            "this host is on the far side, and the path's emulator sets "
+            f"{', '.join(sorted(shaped))} only towards it; turn the flow round, or name another "
+            "path"
+        )
+    back: dict[str, object] = {"returns": place, "return_loss": link.loss, "loss": None}
+    back |= {PROPERTIES[key].stored_as: None for key in _BOTTLENECK - shaped}
+    if "buffer" not in shaped:
+        back["buffer_bytes"] = None
+    return link.model_copy(update=back | {"further": {}})
 
 
 def _buffer(cell: Cell, emulated: bool) -> dict[str, int]:

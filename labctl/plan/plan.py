@@ -44,13 +44,15 @@ class Plan:
     algorithms: dict[str, Origin] = field(default_factory=dict)
     """Each algorithm by the kernel's name for it, and where it is first asked for."""
     sysctls: dict[str, Origin] = field(default_factory=dict)
+    numbered_after: int = 0
+    """The last trial of the matrices that the run had before."""
 
     def trial(self, cell: PlannedCell, repetition: int) -> Trial:
         # Neither number nor seed depends on how many repetitions there are, and the seed does
         # not depend on the other cells: a part of a matrix gives that part's numbers.
         identity = json.dumps([self.seed, cell.values, repetition], sort_keys=True)
         return Trial(
-            number=(repetition - 1) * len(self.cells) + cell.index + 1,
+            number=self.numbered_after + (repetition - 1) * len(self.cells) + cell.index + 1,
             cell=cell.index,
             repetition=repetition,
             seed=int(hashlib.sha256(identity.encode()).hexdigest()[:12], 16) or 1,
@@ -105,20 +107,23 @@ def make_plan(
     inventory: Inventory,
     seed: int | None,
     review: Review,
-    only_feasible: bool = True,
+    accepted: Iterable[dict[str, str]] = (),
 ) -> Plan:
+    """`accepted` has the labels of cells that are kept even if they could give no figure."""
+    exempt = {frozenset(labels.items()) for labels in accepted}
     seed = experiment.heading.seed if seed is None else seed
     plan = Plan(experiment, secrets.randbelow(10**9) if seed is None else seed)
     paths, most_trials = PathMatcher(inventory), 0
     for index, written in enumerate(experiment.cells()):
-        cell, emulated = paths.match(written)
+        cell, matches = paths.match(written)
         settings = cell.settings
         most_trials += settings.repeat.max
         if most_trials > MAX_TRIALS:
             raise cell.origin("repeat").error(f"at least {too_many(most_trials)}")
-        setup = resolve(cell, emulated, plan.recipes)
+        setup = resolve(cell, matches, plan.recipes)
         review(cell, setup)
-        if only_feasible:
+        labels = {axis: point.label for axis, point in cell.choice.items()}
+        if frozenset(labels.items()) not in exempt:
             require_feasible(cell, setup)
         for flow in setup.flows:
             if flow.kernel_algorithm and flow.kernel_algorithm not in plan.algorithms:
@@ -126,7 +131,6 @@ def make_plan(
                 plan.algorithms[flow.kernel_algorithm] = origin
         for key in setup.tuning.sysctl.keys() - plan.sysctls.keys():
             plan.sysctls[key] = cell.origin("tuning", "sysctl", key)
-        labels = {axis: point.label for axis, point in cell.choice.items()}
         plan.cells.append(
             PlannedCell(index, labels, axis_values(cell), setup, settings.repeat, settings.capture)
         )

@@ -4,21 +4,20 @@ from typing import Any
 
 from labctl.plan import algorithms
 from labctl.plan.events import events_of
-from labctl.plan.flows import transfers_of
-from labctl.plan.link import bytes_of, link_of
+from labctl.plan.flows import flows_of
+from labctl.plan.link import bytes_of, links_of
+from labctl.plan.paths import MatchedPath
 from labctl.plan.trial import AxisValue, Setup
 from labctl.spec import units
 from labctl.spec.experiment import Cell
 from labctl.spec.flow import Algorithm, UdpRate
 from labctl.spec.matrix import Location
 from labctl.spec.recipe import Recipes
-from labctl.spec.settings import Property
 
 MAX_SAMPLES = 2_000_000
 
 
-def resolve(cell: Cell, emulated: list[list[Property]], recipes: Recipes) -> Setup:
-    """`emulated` has what can be set of each path."""
+def resolve(cell: Cell, matches: list[MatchedPath], recipes: Recipes) -> Setup:
     settings = cell.settings
     streams = sum(flow.streams for flow in settings.flows)
     if settings.duration / settings.interval * streams > MAX_SAMPLES:
@@ -33,11 +32,8 @@ def resolve(cell: Cell, emulated: list[list[Property]], recipes: Recipes) -> Set
         raise cell.origin("small_queues").error(
             f"false puts a plain queue in the place of {settings.tuning.queue}; remove one of them"
         )
-    links = [
-        link_of(cell.on_path(label), label, settable)
-        for label, settable in zip(cell.path_labels, emulated, strict=True)
-    ]
-    flows = transfers_of(cell, links, recipes)
+    links, routes = links_of(cell, matches)
+    flows = flows_of(cell, links, routes, recipes)
     return Setup(
         duration_s=settings.duration,
         interval_s=settings.interval,
@@ -46,7 +42,7 @@ def resolve(cell: Cell, emulated: list[list[Property]], recipes: Recipes) -> Set
         link=links[0],
         other_links=links[1:],
         flows=flows,
-        events=events_of(cell, links, flows),
+        events=events_of(cell, matches, links, flows),
         ping_s=settings.ping,
         small_queues=settings.small_queues,
         waive=list(settings.waive),

@@ -1,9 +1,11 @@
 """A trial with everything decided, in seconds, bytes and bit/s. Stored as its manifest."""
 
-from typing import get_args
+from functools import reduce
 
+from labctl.parts import registry
+from labctl.parts.tool import Tool
 from labctl.spec.flow import Protocol, Role
-from labctl.spec.settings import Property, Queue, Tool
+from labctl.spec.path import DEFAULT_QUEUE, PROPERTIES
 from labctl.spec.tuning import Tuning
 from labctl.spec.validation import Model
 
@@ -17,21 +19,14 @@ TRANSPORT_HEADERS: dict[Protocol, int] = {"tcp": 20, "udp": 8, "sctp": 28}
 """The least that a packet of data has."""
 METHOD = 3
 """How trials are made now. Method 1 opened streams at their start, sampled no queue, changed a
-rate for later packets only, and in the virtual lab kept CoDel from acting. Up to method 2, a real
-sender's queue counted bundles of packets."""
+rate for later packets only, let a real sender's queue count bundles of packets, and in the virtual
+lab kept CoDel from acting."""
 
 AxisValue = int | float | str
-_FIELDS: dict[Property, str] = {
-    "rate": "rate_bps",
-    "access": "access_bps",
-    "rtt": "rtt_s",
-    "buffer": "buffer_packets",
-    "loss": "loss",
-}
 
 
 class Link(Model):
-    """The path's required properties. None leaves one as it is."""
+    """One direction of a path, with its required properties. None leaves one as it is."""
 
     rate_bps: int | None
     access_bps: int | None
@@ -41,16 +36,37 @@ class Link(Model):
     loss: float | None
     name: str | None = None
     """The inventory's name for the path."""
-    emulated: list[Property] = list(get_args(Property))
+    emulated: list[str] = ["rate", "access", "rtt", "buffer", "loss"]
+    """Stored digests leave out this default, so it must stay as it is."""
     packet_bytes: int = DEFAULT_MTU
     """`mtu`, or else what the hosts have."""
     buffer_bytes: int | None = None
     """What `buffer_packets` was rounded from, unless it was given in packets."""
     least_buffer_packets: int = 1
-    queue: Queue = "drop-tail"
+    queue: str = DEFAULT_QUEUE
     ipv6: bool = False
     label: str | None = None
     """The experiment's name for the path, if it has `paths`."""
+    further: dict[str, float] = {}
+    """By key, the properties that have no field here, since only emulators look at them."""
+    returns: int | None = None
+    """If it leads from the far side to the near side, the place of the link that leads there."""
+    return_loss: float | None = None
+    """The loss of that other link, which the answers to this one's packets meet."""
+
+    @property
+    def is_back(self) -> bool:
+        return self.returns is not None
+
+    @property
+    def round_trip_loss(self) -> float:
+        return self.loss or self.return_loss or 0
+
+    @property
+    def properties(self) -> dict[str, float]:
+        """By key, in base units: those that are stated."""
+        values = {key: getattr(self, each.stored_as, None) for key, each in PROPERTIES.items()}
+        return {key: value for key, value in values.items() if value is not None} | self.further
 
     @property
     def ip_header(self) -> int:
@@ -74,15 +90,16 @@ class Link(Model):
 
     def to_emulate(self, bare_rtt_s: float) -> "Link":
         """Only what the emulator is to do: of the round trip, what the bare path lacks."""
-        left_alone = {field: None for key, field in _FIELDS.items() if key not in self.emulated}
+        left_alone = self.properties.keys() - self.further.keys() - set(self.emulated)
+        further = {key: value for key, value in self.further.items() if key in self.emulated}
         added_s = self.rtt_s and max(self.rtt_s - bare_rtt_s, 0)
-        return self.model_copy(update={"rtt_s": added_s} | left_alone)
+        blanks = {PROPERTIES[key].stored_as: None for key in left_alone}
+        return self.model_copy(update={"rtt_s": added_s, "further": further, **blanks})
 
     @property
-    def unverified(self) -> list[Property]:
+    def unverified(self) -> list[str]:
         """What is neither set nor measured."""
-        stated = (key for key, field in _FIELDS.items() if getattr(self, field) is not None)
-        return [key for key in stated if key not in self.emulated and key != "rtt"]
+        return [key for key in self.properties if key not in self.emulated and key != "rtt"]
 
 
 class Event(Model):
@@ -106,7 +123,7 @@ class Pace(Model):
     period_s: float = 0.0
 
 
-class Transfer(Model):
+class Flow(Model):
     """One entry of `flows`."""
 
     index: int
@@ -117,7 +134,7 @@ class Transfer(Model):
     streams: int
     window_bytes: int | None
     start_s: float
-    tool: Tool
+    tool: str
     parameters: dict[str, str] = {}
     """The algorithm's, as written, with its defaults."""
     sysctls: dict[str, str] = {}
@@ -129,7 +146,11 @@ class Transfer(Model):
     message_bytes: int | None = None
     pace: Pace | None = None
     via: list[int] = [0]
-    """Places among the trial's paths; the first is the primary."""
+    """Places among the trial's links; the first is the primary."""
+
+    @property
+    def driver(self) -> Tool:
+        return registry.all_of(Tool)[self.tool]
 
     @property
     def total_bytes(self) -> int | None:
@@ -159,7 +180,7 @@ class Setup(Model):
     interval_s: float
     tuning: Tuning
     link: Link
-    flows: list[Transfer]
+    flows: list[Flow]
     waive: list[str]
     kernels: dict[str, str] = {}
     """The recipe whose kernel a host must run."""
@@ -167,10 +188,13 @@ class Setup(Model):
     """By host, in place of the tuning's."""
     warmup_s: float = 0.0
     other_links: list[Link] = []
+    """Those of further paths; and after them, the way back of each path that a flow takes so."""
     events: list[Event] = []
     """In the order in which they happen."""
     ping_s: float | None = None
     small_queues: bool = True
+    rtt_changes: list[Event] = []
+    """In the setup of one link that leads back: what the other direction's events do to it."""
 
     @property
     def ends_by_size(self) -> bool:
@@ -182,8 +206,8 @@ class Setup(Model):
         return [self.link, *self.other_links]
 
     @property
-    def paths(self) -> list["Setup"]:
-        """For each path, the setup as if that were the only one."""
+    def by_link(self) -> list["Setup"]:
+        """For each link, the setup as if that were the only one. It may have no flows."""
         if not self.other_links:
             return [self]
         return [
@@ -193,21 +217,36 @@ class Setup(Model):
                     "other_links": [],
                     "flows": [flow for flow in self.flows if place in flow.via],
                     "events": [event for event in self.events if event.path == place],
+                    "rtt_changes": [
+                        Event(index=event.index, at_s=event.at_s, rtt_s=event.rtt_s)
+                        for event in self.events
+                        if event.path == link.returns and event.rtt_s is not None
+                    ],
                 }
             )
             for place, link in enumerate(self.links)
         ]
 
+    def opposite(self, place: int) -> int | None:
+        """The place of the same path's other direction, if a flow takes that."""
+        back = (other for other, link in enumerate(self.links) if link.returns == place)
+        return next(back, self.links[place].returns)
+
     @property
     def links_over_time(self) -> list[tuple[float, Link]]:
-        """Of one path: the link from the trial's start, and from each event."""
+        """Of one link: its state from the trial's start, and from each event."""
         states = [(0.0, self.link)]
-        for event in self.events:
+        for event in sorted([*self.events, *self.rtt_changes], key=lambda event: event.at_s):
             states.append((event.at_s, states[-1][1].after(event)))
         return states
 
+    def around(self, event: Event) -> tuple[Link, Link]:
+        """Of one link: its state before one of its own events, and after."""
+        before = reduce(Link.after, self.events[: self.events.index(event)], self.link)
+        return before, before.after(event)
+
     def link_at(self, time_s: float) -> Link:
-        """Of one path."""
+        """Of one link."""
         return [link for since_s, link in self.links_over_time if since_s <= max(time_s, 0)][-1]
 
     @property
@@ -233,7 +272,7 @@ class Setup(Model):
 
     @property
     def endpoints(self) -> list[str]:
-        return self.senders + self.receivers
+        return list(dict.fromkeys(self.senders + self.receivers))
 
 
 class Trial(Model):

@@ -5,7 +5,7 @@ import json
 import os
 import tempfile
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -58,6 +58,11 @@ class KernelRequest:
         shipped_first = sorted(parts, key=lambda recipe: not recipe.is_plain)
         modules = {name: file for part in shipped_first for name, file in part.modules.items()}
         return cls(source, options, list(patches.values()), algorithms, modules)
+
+    def with_qdiscs(self, modules: Iterable[str]) -> "KernelRequest":
+        """Linux builds the module sch_pie for CONFIG_NET_SCH_PIE, and so on."""
+        wanted = {f"CONFIG_NET_{module.upper()}": "y" for module in sorted(modules)}
+        return replace(self, options=self.options | wanted)
 
     def cached(self) -> Path | None:
         """The kernel's image, if this request has been built."""

@@ -38,7 +38,8 @@ class Plays:
             for host, changes in notes[told:]:
                 self.changed.add(host)
                 for change in changes:
-                    self.reporter.say(f"{host}: {'would change: ' * self.dry_run}{change}")
+                    told_as = f"would change: {change}" if self.dry_run else change
+                    self.reporter.say(f"{host}: {told_as}")
             told = len(notes)
 
         with tempfile.TemporaryDirectory(prefix="labctl-") as scratch, lease.watching() as check:
@@ -55,7 +56,9 @@ class Plays:
                 "kernel_package_owner": os.getpid(),
             }
             # With fewer forks than hosts, reboots would wait for one another.
-            options = ["--forks", str(len(hosts)), *["--check"] * self.dry_run]
+            options = ["--forks", str(len(hosts))]
+            if self.dry_run:
+                options.append("--check")
             transcript = try_playbook(
                 playbook, self.inventory.path, {**ours, **variables}, watch, options
             )

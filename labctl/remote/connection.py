@@ -23,7 +23,7 @@ _WINDOW_BYTES = 16 << 20
 logging.getLogger("paramiko").addHandler(logging.NullHandler())
 
 
-class Stream(Protocol):
+class CommandStream(Protocol):
     """A running command's input, and its output and errors together."""
 
     def sendall(self, data: bytes, /) -> None: ...
@@ -33,7 +33,7 @@ class Stream(Protocol):
 
 
 class Connection(Protocol):
-    def open(self, command: str) -> AbstractContextManager[Stream]:
+    def open(self, command: str) -> AbstractContextManager[CommandStream]:
         """Raises ConnectionError where trying again may help, and InputError where not."""
 
     def close(self) -> None: ...
@@ -43,7 +43,7 @@ class LocalConnection:
     """For `ansible_connection: local`."""
 
     @contextmanager
-    def open(self, command: str) -> Iterator[Stream]:
+    def open(self, command: str) -> Iterator[CommandStream]:
         with _piped(["sh", "-c", command], errors=subprocess.STDOUT) as stream:
             yield stream
 
@@ -59,7 +59,7 @@ class SshConnection:
         self._transport: paramiko.Transport | None = None
 
     @contextmanager
-    def open(self, command: str) -> Iterator[Stream]:
+    def open(self, command: str) -> Iterator[CommandStream]:
         transport = self._connected()
         try:
             channel = transport.open_session(_WINDOW_BYTES, timeout=self._target.timeout_s)

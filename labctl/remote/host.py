@@ -12,7 +12,7 @@ from typing import IO, TypeVar
 
 from labctl.errors import CancelledError, InputError, LabctlError
 from labctl.remote import openssh
-from labctl.remote.connection import Connection, LocalConnection, SshConnection, Stream
+from labctl.remote.connection import CommandStream, Connection, LocalConnection, SshConnection
 from labctl.shell import command
 from labctl.spec.inventory import InventoryHost
 from labctl.store.durable import NO_ROOM
@@ -155,7 +155,9 @@ class Remote:
                 tail = data[-tail_size:]
         return int(tail[-3:])
 
-    def _receive(self, stream: Stream, timeout_s: float, cancelled: threading.Event) -> bytes:
+    def _receive(
+        self, stream: CommandStream, timeout_s: float, cancelled: threading.Event
+    ) -> bytes:
         stream.settimeout(_POLL_S)
         deadline = time.monotonic() + timeout_s
         while time.monotonic() < deadline:

@@ -45,9 +45,14 @@ class HostSurvey:
         )
 
 
-def survey(remote: Remote, links: Iterable[str] = (), modules: Iterable[str] = ()) -> HostSurvey:
-    """Gives `links` time to come up, and tries `modules`."""
-    calls = (("await_links", *links), ("lacking", *modules), ("survey", *TOOLS))
+def survey(
+    remote: Remote,
+    links: Iterable[str] = (),
+    modules: Iterable[str] = (),
+    tools: Iterable[str] = (),
+) -> HostSurvey:
+    """Gives `links` time to come up, tries `modules`, and looks for `tools` beside TOOLS."""
+    calls = (("await_links", *links), ("lacking", *modules), ("survey", *TOOLS, *tools))
     facts: dict[str, list[list[str]]] = defaultdict(list)
     for line in remote.ask("\n".join(command(*call) for call in calls)).splitlines():
         kind, *words = line.split() or [""]

@@ -47,7 +47,9 @@ lacking() {
       act_mirred) attempt="$filter action mirred egress redirect dev lo" ;;
       act_police) attempt="$filter action police rate 1mbit burst 10k" ;;
       sch_tbf) attempt="tc qdisc add dev lo root tbf rate 1mbit burst 10k limit 10k" ;;
-      sch_*) attempt="tc qdisc add dev lo root ${module#sch_}" ;;
+      # tc exits with 2 if the kernel refuses, and with 1 if it wants more options itself.
+      sch_*) attempt="tc qdisc add dev lo root ${module#sch_}; [ \$? != 2 ]" ;;
+      *) attempt="modprobe -n $module" ;;
     esac
     unshare --net sh -c "$attempt" &>/dev/null || echo "lacking $module"
   done

@@ -17,7 +17,7 @@ from labctl.errors import InputError
 from labctl.report.charts.canvas import Chart, fitted, spread
 from labctl.report.tables.goodput_sheets import labels
 from labctl.report.wording import at
-from labctl.results.study import Cell, Observation, Study
+from labctl.results.study import Observation, StudiedCell, Study
 
 _MOST_PLOTS, _LEAST_TRAFFIC_BYTES = 6, 10_000
 _RESPONSES = {
@@ -34,14 +34,14 @@ class CellCaptures:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._rows: list[list[Entry]] = []
-        self._readable: dict[Cell, tuple[Observation, str]] = {}
+        self._readable: dict[StudiedCell, tuple[Observation, str]] = {}
         self._lost: list[str] = []
         for cell in study.cells:
             captured = (t for t in cell.valid if not math.isnan(t.value("capture_drops")))
             if trial := next(captured, None):
                 self._add(cell, trial)
 
-    def _add(self, cell: Cell, trial: Observation) -> None:
+    def _add(self, cell: StudiedCell, trial: Observation) -> None:
         summaries = trial_summaries(trial.folder)
         self._lost += (
             f"{trial.folder.host(host).relative_to(trial.folder.path.parent.parent)}/derived"
@@ -96,7 +96,7 @@ class CellCaptures:
             )
         return found
 
-    def _plotted(self) -> list[Cell]:
+    def _plotted(self) -> list[StudiedCell]:
         """Where there are too many, those with the fewest streams, which read best."""
         streams = {c: sum(flow["streams"] for flow in c.own_flows) for c in self._readable}
         if len(streams) <= _MOST_PLOTS:
@@ -107,7 +107,7 @@ class CellCaptures:
 
 def draw(
     study: Study,
-    cell: Cell,
+    cell: StudiedCell,
     trial: Observation,
     sender: str,
     capture: CaptureData,

@@ -16,7 +16,7 @@ from labctl.report.findings import drift, validity
 from labctl.report.tables import flow_sheets, goodput_sheets, host_sheets
 from labctl.report.wording import count
 from labctl.results.contrasts import Contrasts
-from labctl.results.runs import Results
+from labctl.results.runs import Tables
 from labctl.results.study import Study
 
 _OF_GOODPUT = ("goodput", "goodput-map", "gain")
@@ -33,7 +33,7 @@ class Section:
         return cls(name, [part for part in parts if part], list(remarks))
 
 
-def sections(results: Results, study: Study, contrasts: Contrasts) -> list[Section]:
+def sections(results: Tables, study: Study, contrasts: Contrasts) -> list[Section]:
     if not study.trials:
         return []
     drawn, captures = charts(study, contrasts), CellCaptures(study)
@@ -64,7 +64,7 @@ def sections(results: Results, study: Study, contrasts: Contrasts) -> list[Secti
     return [section for section in found if section.parts or section.remarks]
 
 
-def _published(results: Results, study: Study) -> Section:
+def _published(results: Tables, study: Study) -> Section:
     """The run against the figures that its experiment names, if it names any."""
     comparable = any(cell.valid and cell.manifest for cell in study.cells)
     try:

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from labctl.display.sheet import Amount
 from labctl.display.text import decimals_for
+from labctl.measure import metrics
+from labctl.parts import registry
+from labctl.parts.metric import Metric
 from labctl.results.statistics import Estimate
 from labctl.results.study import Study
 
@@ -17,9 +20,13 @@ class Measure:
     decimals: int = 1
     """The fewest that are shown."""
 
+    @classmethod
+    def of(cls, metric: Metric) -> "Measure":
+        return cls(metric.name, metric.title, metric.unit, metric.scale, metric.decimals)
+
     @property
     def heading(self) -> str:
-        return f"{self.name} ({self.unit})"
+        return f"{self.name} ({self.unit})" if self.unit else self.name
 
     @property
     def slug(self) -> str:
@@ -42,16 +49,36 @@ class Measure:
 GOODPUT = Measure("goodput_bps", "Goodput", "Mbit/s", 1e-6)
 VOLUME = Measure("received_bytes", "Received", "GBytes", 2**-30, 3)
 RETRANSMISSIONS = Measure("retransmissions", "Retransmissions", "segments", decimals=0)
-STABILITY = Measure("stability", "Stability", "deviation / mean", decimals=3)
-FAIRNESS = Measure("fairness", "Fairness", "Jain's index", decimals=3)
-ASYMMETRY = Measure("asymmetry", "Asymmetry", "difference / sum", decimals=3)
-SHARE = Measure("share", "Share", "%", 100)
-CONVERGENCE = Measure("convergence_s", "Convergence", "s")
+STABILITY = Measure.of(metrics.STABILITY)
+FAIRNESS = Measure.of(metrics.FAIRNESS)
+ASYMMETRY = Measure.of(metrics.ASYMMETRY)
+SHARE = Measure.of(metrics.SHARE)
+CONVERGENCE = Measure.of(metrics.CONVERGENCE)
 IDLE_RTT = Measure("idle_rtt_s", "Idle RTT", "ms", 1e3, 2)
-LOADED_RTT = Measure("loaded_rtt_s", "TCP's RTT under load", "ms", 1e3, 2)
+LOADED_RTT = Measure.of(metrics.LOADED_RTT)
 PING_RTT = Measure("ping_rtt_s", "Ping RTT under load", "ms", 1e3, 2)
 COMPLETION = Measure("completion_s", "Completion", "s", decimals=2)
 OUTAGE = Measure("outage_s", "Longest outage", "s", decimals=2)
+
+
+_OF_COLUMNS = (GOODPUT, VOLUME, RETRANSMISSIONS, IDLE_RTT, PING_RTT, COMPLETION, OUTAGE)
+_UNITS_BY_ENDING = {"bps": ("Mbit/s", 1e-6), "s": ("s", 1.0), "bytes": ("bytes", 1.0)}
+
+
+def of_column(column: str) -> Measure:
+    """For any column. One that nothing describes is called by its name."""
+    metric = registry.all_of(Metric).get(column)
+    if metric and metric.unit:
+        return Measure.of(metric)
+    unit, scale = _UNITS_BY_ENDING.get(column.rpartition("_")[2], ("", 1.0))
+    unknown = Measure(column, metric.title if metric else column, unit, scale, decimals=3)
+    return next((each for each in _OF_COLUMNS if each.column == column), unknown)
+
+
+def added(study: Study) -> list[Measure]:
+    """Those of plug-ins' metrics."""
+    names = dict.fromkeys(name for trial in study.trials for name in trial.result.added_metrics)
+    return [of_column(name) for name in names]
 
 
 def rtt_under_load(study: Study) -> Measure:

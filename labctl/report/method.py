@@ -8,6 +8,7 @@ from labctl.plan.trial import Event, Link
 from labctl.report.tables.flow_sheets import flow_name
 from labctl.report.wording import count
 from labctl.results.study import Study
+from labctl.spec.path import PROPERTIES
 from labctl.store.trial_folder import Manifest
 
 _MOST_VALUES = 8
@@ -26,7 +27,7 @@ def diagram(study: Study) -> Diagram | None:
     if not (manifests := _manifests(study)):
         return None
     flows = [flow for cell in study.cells for flow in cell.trials[0].flows]
-    topologies = (each for manifest in manifests for each in manifest.topology.paths)
+    topologies = (each for manifest in manifests for each in manifest.topology.by_link)
     hosts = [each for topology in topologies for each in topology.hosts.items()]
     ends = _gathered((name, f"{host.interface} {host.address}") for name, host in hosts)
     sent = _gathered((flow["sender"], flow_name(flow).partition(",")[0]) for flow in flows)
@@ -75,10 +76,10 @@ def _code(manifest: Manifest) -> Iterator[tuple[str, str]]:
 def _paths(manifests: list[Manifest]) -> dict[str, Facts]:
     facts: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for manifest in manifests:
-        for setup, topology in zip(
-            manifest.trial.setup.paths, manifest.topology.paths, strict=False
-        ):
+        for setup, topology in manifest.links:
             name = f"path {setup.link.label or setup.link.name or ''}".strip()
+            if setup.link.is_back:
+                name += ", back"
             path = topology.path
             facts[name] += [
                 ("emulator", f"{path.emulator} on {path.host}" if path.host else path.emulator)
@@ -89,31 +90,19 @@ def _paths(manifests: list[Manifest]) -> dict[str, Facts]:
 
 
 def _link(link: Link) -> Iterator[tuple[str, str]]:
-    for name, value, scale, unit in (
-        ("rate", link.rate_bps, 1e-6, " Mbit/s"),
-        ("access", link.access_bps, 1e-6, " Mbit/s"),
-        ("rtt", link.rtt_s, 1e3, " ms"),
-        ("buffer", link.buffer_packets, 1, " packets"),
-        ("mtu", link.packet_bytes, 1, " bytes"),
-        ("loss", link.loss, 100, "%"),
-    ):
-        if value is not None:
-            yield name, f"{value * scale:,g}{unit}{' (unverified)' * (name in link.unverified)}"
+    for key, value in link.properties.items():
+        text = PROPERTIES[key].text(value)
+        yield key, f"{text} (unverified)" if key in link.unverified else text
+    yield "mtu", f"{link.packet_bytes:,} bytes"
     if "buffer" in link.emulated:
         yield "queue", link.queue
 
 
 def _event(event: Event) -> str:
-    changes = [f"{count(event.drop, 'packet')} dropped"] * bool(event.drop)
-    changes += [
-        f"{name} {value * scale:,g}{unit}"
-        for name, value, scale, unit in (
-            ("rate", event.rate_bps, 1e-6, " Mbit/s"),
-            ("rtt", event.rtt_s, 1e3, " ms"),
-            ("loss", event.loss, 100, "%"),
-        )
-        if value is not None
-    ]
+    changes = [f"{count(event.drop, 'packet')} dropped"] if event.drop else []
+    for key, each in PROPERTIES.items():
+        if (value := getattr(event, each.stored_as, None)) is not None:
+            changes.append(f"{key} {each.text(value)}")
     return f"at {event.at_s:g} s, {', '.join(changes)}"
 
 

@@ -1,6 +1,6 @@
 """review.ipynb: a start for a reader's own analysis of the folder that it lies in."""
 
-import json
+import importlib
 
 from labctl.display.sheet import markdown_text
 
@@ -43,16 +43,11 @@ def notebook(title: str) -> str:
         "This notebook is yours to edit: labctl never replaces it. Run all cells to read the "
         "trials that have finished."
     )
-    cells: list[dict[str, object]] = []
+    # On demand: it is slow to import, and a run's notebook is written only once.
+    make = importlib.import_module("nbformat.v4")
+    cells = []
     for number, (text, code) in enumerate([(opening, _SETUP), *_CELLS]):
-        unrun: dict[str, object] = {"execution_count": None, "outputs": []}
-        cells.append({"cell_type": "markdown", "id": f"text-{number}", "source": text})
-        cells.append({"cell_type": "code", "id": f"code-{number}", "source": code, **unrun})
+        cells.append(make.new_markdown_cell(text, id=f"text-{number}"))
+        cells.append(make.new_code_cell(code, id=f"code-{number}"))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    document = {
-        "cells": [{**cell, "metadata": {}} for cell in cells],
-        "metadata": {"kernelspec": kernel},
-        "nbformat": 4,
-        "nbformat_minor": 5,
-    }
-    return json.dumps(document, indent=1) + "\n"
+    return f"{make.writes(make.new_notebook(cells=cells, metadata={'kernelspec': kernel}))}\n"

@@ -1,13 +1,11 @@
-"""`labctl.load`: results that summarise, draw and display themselves."""
+"""`labctl.Results`: results that summarise, draw and display themselves."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from labctl.errors import InputError
 from labctl.results import runs as tables
-from labctl.results.runs import Folder
 
 # SciPy, matplotlib and Jinja are imported where they are used: loading needs none of them.
 if TYPE_CHECKING:
@@ -16,18 +14,23 @@ if TYPE_CHECKING:
     from labctl.report.charts.canvas import Chart
     from labctl.report.trial import Trial
     from labctl.results.study import Study
+    from labctl.results.summary import WhichFlow
 
 
-class Results(tables.Results):
-    """`trials`, `flows` and `intervals` are DataFrames; docs/review.md describes the rest."""
+class Results(tables.Tables):
+    """`trials`, `flows` and `intervals` are DataFrames; docs/python.md describes the rest."""
 
-    def summary(self, measure: str = "goodput_bps") -> pd.DataFrame:
-        """One row a cell: n, mean, deviation and 95% interval, the gain, and any drift."""
+    def summary(self, measure: str = "goodput_bps", flow: "WhichFlow" = None) -> pd.DataFrame:
+        """One row a cell: n, mean, deviation and 95% interval, the gain, and any drift.
+
+        `measure` is a column of `trials` or of `flows`. `flow` is a flow's number, or "each" for
+        a row a flow, which a column that only flows have gets anyway.
+        """
         from labctl.report.findings import drift
-        from labctl.results.summary import summarise
+        from labctl.results.summary import study_of, summarise
 
-        study = self._study()
-        table = summarise(self, study, measure)
+        study = study_of(self, self._study(), measure, flow)
+        table = summarise(study, measure)
         name = "drift_remark" if "drift" in study.axes else "drift"
         table[name] = [drift.remark(cell) for cell in study.cells]
         return table
@@ -46,13 +49,28 @@ class Results(tables.Results):
         """The report's figures by name, but for those of captures."""
         return {name: chart.figure() for name, chart in self._charts().items()}
 
-    def plot(self, name: str | None = None) -> "Figure":
-        """One of `figures`; by default the first."""
+    def plot(self, name: str | None = None, flow: "WhichFlow" = None) -> "Figure":
+        """One of `figures`, by default the first; or the means of any measure of `summary`."""
+        from labctl.report.charts.selection import of_any
+        from labctl.report.measures import of_column
+        from labctl.results.summary import study_of
+
         if not (charts := self._charts()):
             raise InputError("there is nothing to draw; see the trials' status and reason")
-        if name is not None and name not in charts:
-            raise InputError(f"these results have no figure {name!r}; choose {', '.join(charts)}")
-        return charts[name or next(iter(charts))].figure()
+        if flow is None and (name is None or name in charts):
+            return charts[name or next(iter(charts))].figure()
+        name = name or "goodput_bps"
+        if name not in self.trials and name not in self.flows:
+            if flow is not None:
+                raise InputError(f"with flow=, name a column of .flows, which {name!r} is not")
+            raise InputError(
+                f"these results have no figure {name!r}; choose {', '.join(charts)}, or a column "
+                "of .trials or .flows"
+            )
+        study = study_of(self, self._study(), name, flow)
+        if not study.has(name):
+            raise InputError(f"no valid trial has a value of {name!r}, so there is nothing to draw")
+        return of_any(study, of_column(name)).figure()
 
     def trial(self, number: int, run: str | None = None) -> "Trial":
         """One trial's series and captures. `run` is needed where there are several."""
@@ -87,8 +105,3 @@ class Results(tables.Results):
 
         summary = goodput_sheets.summary(self._study())
         return html.render("results.html", title=self.title, lines=self.findings(), summary=summary)
-
-
-def load(path: Folder | Iterable[Folder], *others: Folder) -> Results:
-    """Analyse the raw files of one run or several, finished or not. Nothing is written."""
-    return Results.of(tables.read_runs(path, *others))

@@ -17,7 +17,7 @@ from labctl.report.findings.headlines import findings
 from labctl.report.notebook import notebook
 from labctl.report.wording import count
 from labctl.results.contrasts import Contrasts
-from labctl.results.runs import Results, Run
+from labctl.results.runs import Run, Tables
 from labctl.results.study import Study
 from labctl.store.durable import NO_ROOM, write_atomically, write_file
 from labctl.store.run_folder import RunFolder
@@ -72,7 +72,7 @@ def write_review(run: RunFolder) -> None:
 
 
 def drift_warnings(run: Run) -> list[str]:
-    return drift.warnings(Study(Results.of([run])))
+    return drift.warnings(Study(Tables.of([run])))
 
 
 def write_review_of(run: Run) -> None:
@@ -80,7 +80,7 @@ def write_review_of(run: Run) -> None:
     try:
         (path / EXPORTS).mkdir(exist_ok=True)
         with FileLock(path / EXPORTS / ".lock"):
-            page, exports = _page(Results.of([run]))
+            page, exports = _page(Tables.of([run]))
             exports.write(path / EXPORTS)
             write_file(path / PAGE, page.encode())
             if not (path / NOTEBOOK).exists():
@@ -92,7 +92,7 @@ def write_review_of(run: Run) -> None:
         ) from None
 
 
-def _page(results: Results) -> tuple[str, _Exports]:
+def _page(results: Tables) -> tuple[str, _Exports]:
     study = Study(results)
     contrasts = Contrasts(study)
     planned = [*contents.sections(results, study, contrasts), contents.validity_section(study)]

@@ -12,11 +12,11 @@ from labctl.errors import InputError
 from labctl.report import cell_captures
 from labctl.report.charts import flows
 from labctl.report.wording import at
-from labctl.results.study import Cell, Observation, Study
+from labctl.results.study import Observation, StudiedCell, Study
 
 
 class Trial:
-    def __init__(self, study: Study, cell: Cell, trial: Observation) -> None:
+    def __init__(self, study: Study, cell: StudiedCell, trial: Observation) -> None:
         self._study, self._cell, self._trial = study, cell, trial
         self.path = trial.folder.path
         self.flows = pd.DataFrame(trial.flows)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from labctl.results.study import Cell, Study
+from labctl.display.text import plural
+from labctl.results.study import StudiedCell, Study
 
 _MOST_LABELS_NAMED = 6
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {plural(noun, number)}"
 
 
 def listed(words: Iterable[str], last: str = "and") -> str:
@@ -21,15 +22,15 @@ def span(texts: Sequence[str]) -> str:
     return " to ".join(dict.fromkeys([texts[0], texts[-1]]))
 
 
-def setting(cell: Cell, axes: Sequence[str]) -> str:
+def setting(cell: StudiedCell, axes: Sequence[str]) -> str:
     return ", ".join(f"{axis} {cell.labels[axis]}" for axis in axes if cell.labels[axis])
 
 
-def at(cell: Cell, axes: Sequence[str]) -> str:
+def at(cell: StudiedCell, axes: Sequence[str]) -> str:
     return f" at {named}" if (named := setting(cell, axes)) else ""
 
 
-def scope(study: Study, chosen: Sequence[Cell], axes: Sequence[str]) -> str:
+def scope(study: Study, chosen: Sequence[StudiedCell], axes: Sequence[str]) -> str:
     """Which of the settings of these axes the chosen cells have, as ' at rtt 30ms'."""
     ours, every = study.groups(axes, chosen), study.groups(axes)
     if len(ours) == 1:

@@ -8,8 +8,13 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from labctl.measure.dynamics import Dynamics, measure_dynamics
-from labctl.measure.tables import TrialResult, analyse
+from labctl.importing import trial as imported
+from labctl.measure import trial as measured
+from labctl.measure.course import Course
+from labctl.measure.rows import Analysed
+from labctl.measure.trial_result import Remarks, TrialResult
+from labctl.parts import registry
+from labctl.parts.check import Fault
 from labctl.store.cache import CacheEntry
 from labctl.store.trial_folder import TrialFolder
 
@@ -20,29 +25,24 @@ _READERS, _TRIALS_AT_ONCE = 8, 256
 @dataclass(frozen=True)
 class Analysis:
     result: TrialResult
-    dynamics: Dynamics
     _intervals: bytes
 
     @classmethod
     def of(cls, folder: TrialFolder) -> "Analysis":
-        result, rows = analyse(folder)
-        names = dict.fromkeys(name for row in rows for name in row)
-        columns = {name: [row.get(name) for row in rows] for name in names}
-        dynamics: Dynamics = {"trial": {}, "flows": [{} for _ in result.flow_rows], "courses": []}
-        if result.has_manifest:
-            dynamics = measure_dynamics(folder, result, columns)
-        return cls(result, dynamics, json.dumps(columns, separators=(",", ":")).encode())
+        result, intervals = analyse(folder)
+        return cls(result, json.dumps(intervals, separators=(",", ":")).encode())
 
     @classmethod
     def decode(cls, content: bytes) -> "Analysis":
-        result, dynamics, intervals = content.split(b"\n", 2)
-        return cls(TrialResult(**from_json(result)), from_json(dynamics), intervals)
+        result, intervals = content.split(b"\n", 1)
+        fields = from_json(result)
+        fields["faults"] = [Fault(*each) for each in fields["faults"]]
+        fields["courses"] = [Course(*each) for each in fields["courses"]]
+        fields["remarks"] = Remarks(**fields["remarks"])
+        return cls(TrialResult(**fields), intervals)
 
     def encode(self) -> bytes:
-        return (
-            f"{json.dumps(vars(self.result))}\n{json.dumps(self.dynamics)}\n".encode()
-            + self._intervals
-        )
+        return f"{json.dumps(self.result, default=vars)}\n".encode() + self._intervals
 
     def intervals(self) -> dict[str, list[Any]]:
         """By column. They are many, and so are parsed only on demand."""
@@ -55,8 +55,13 @@ class Analysis:
             entry.write(self.encode())
 
 
+def analyse(folder: TrialFolder) -> Analysed:
+    return imported.analyse(folder) if imported.is_its_own(folder) else measured.analyse(folder)
+
+
 def analysed(folders: Sequence[TrialFolder], keep: bool = False) -> Iterator[Analysis]:
     """Writes nothing, unless told to keep what it had to work out."""
+    registry.current()  # plug-ins are loaded once, and not by each thread
     with ThreadPoolExecutor(_READERS) as readers:
         for start in range(0, len(folders), _TRIALS_AT_ONCE):
             some = folders[start : start + _TRIALS_AT_ONCE]
@@ -64,6 +69,7 @@ def analysed(folders: Sequence[TrialFolder], keep: bool = False) -> Iterator[Ana
                 analysis = Analysis.decode(content) if content else Analysis.of(folder)
                 if keep and not content:
                     analysis.keep(entry)
+                    measured.keep_edited_contributions(folder)
                 yield analysis
 
 

@@ -4,32 +4,32 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from labctl.results.statistics import Comparison, Estimate, Gain, holm, welch
-from labctl.results.study import GOODPUT, Cell, Study
+from labctl.results.statistics import Estimate, Gain, TestedGain, holm, welch
+from labctl.results.study import GOODPUT, StudiedCell, Study
 
 _MOST_PASSED_OVER = 1_000_000
 
-Pair = tuple[Cell, Cell]
+Pair = tuple[StudiedCell, StudiedCell]
 
 
 @dataclass(frozen=True)
 class Contrast:
-    cell: Cell
-    reference: Cell
-    comparison: Comparison
+    cell: StudiedCell
+    reference: StudiedCell
+    comparison: TestedGain
 
 
 @dataclass(frozen=True)
 class Ranking:
     """Of cells that differ only along the baseline's axis."""
 
-    cells: list[Cell]
+    cells: list[StudiedCell]
     """The highest mean first."""
-    leads: list[Comparison]
+    leads: list[TestedGain]
     """Of the first over each of the others."""
 
     @property
-    def winner(self) -> Cell | None:
+    def winner(self) -> StudiedCell | None:
         return self.cells[0] if all(lead.verdict == "higher" for lead in self.leads) else None
 
 
@@ -61,7 +61,7 @@ class Contrasts:
         }
         """By each other axis: against its first label, the one that differs most."""
 
-    def _groups(self, study: Study, axis: str) -> list[list[Cell]]:
+    def _groups(self, study: Study, axis: str) -> list[list[StudiedCell]]:
         measured = (cell for cell, estimate in self._estimates.items() if estimate.n)
         groups = study.groups(study.others(axis), measured).values()
         return [cells for cells in groups if len(cells) > 1]
@@ -88,14 +88,14 @@ class Contrasts:
         self._passed_over -= len(chosen)
         return chosen
 
-    def _test(self, pairs: list[Pair]) -> dict[frozenset[Cell], float]:
+    def _test(self, pairs: list[Pair]) -> dict[frozenset[StudiedCell], float]:
         distinct = {frozenset(pair): welch(*self._samples(*pair)) for pair in pairs}
         corrected = holm([*distinct.values(), *[1.0] * min(self._passed_over, _MOST_PASSED_OVER)])
         return dict(zip(distinct, corrected, strict=False))
 
-    def _samples(self, cell: Cell, reference: Cell) -> tuple[Estimate, Estimate]:
+    def _samples(self, cell: StudiedCell, reference: StudiedCell) -> tuple[Estimate, Estimate]:
         return self._estimates[cell], self._estimates[reference]
 
-    def _contrast(self, cell: Cell, reference: Cell) -> Contrast:
+    def _contrast(self, cell: StudiedCell, reference: StudiedCell) -> Contrast:
         samples, p = self._samples(cell, reference), self._tested[frozenset((cell, reference))]
-        return Contrast(cell, reference, Comparison(*samples, Gain.of(*samples), p))
+        return Contrast(cell, reference, TestedGain(*samples, Gain.of(*samples), p))

@@ -11,16 +11,14 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from labctl.errors import InputError
-from labctl.measure import dynamics
+from labctl.measure.columns import INTERVAL_COLUMNS, RUN, flow_columns, trial_columns
 from labctl.measure.interface_row import INTERFACE_COLUMNS
-from labctl.measure.tables import FLOW_COLUMNS, INTERVAL_COLUMNS, trial_columns
+from labctl.measure.trial_result import TrialResult
 from labctl.results.cached import Analysis, analysed
 from labctl.results.stopping import shortfall
 from labctl.store.csv_table import Row
 from labctl.store.run_folder import RunFolder
 
-RUN = "run"
-"""The column that tells several runs apart."""
 _TRIALS_AT_ONCE = 200
 
 Folder = str | os.PathLike[str]
@@ -39,19 +37,25 @@ class Run:
 
     @cached_property
     def shortfall(self) -> str | None:
-        return shortfall(self.folder.record, (each.result for each in self.trials.values()))
+        return shortfall(self.folder.record, self.results)
+
+    @property
+    def results(self) -> list[TrialResult]:
+        return [each.result for each in self.trials.values()]
 
     def trial_table(self) -> pd.DataFrame:
-        rows = [{**each.dynamics["trial"], **each.result.row} for each in self.trials.values()]
-        return _frame(rows, [*trial_columns(self.folder.record), *dynamics.TRIAL_COLUMNS])
+        rows = [each.row for each in self.results]
+        return _frame(rows, trial_columns(self.folder.record, self.results))
 
     def flow_table(self) -> pd.DataFrame:
-        rows: list[Row] = [
-            {**figures, **row}
-            for each in self.trials.values()
-            for figures, row in zip(each.dynamics["flows"], each.result.flow_rows, strict=True)
+        rows = [row for each in self.results for row in each.flow_rows]
+        return _frame(rows, flow_columns(self.results))
+
+    def fault_table(self) -> pd.DataFrame:
+        rows = [
+            (r.number, f.check, f.cause, f.cure, f.waived) for r in self.results for f in r.faults
         ]
-        return _frame(rows, [*FLOW_COLUMNS, *dynamics.FLOW_COLUMNS])
+        return pd.DataFrame(rows, columns=["trial", "check", "cause", "cure", "waived"])
 
     def interface_table(self) -> pd.DataFrame:
         rows = [row for each in self.trials.values() for row in each.result.interface_rows]
@@ -91,7 +95,7 @@ class _OnDemand:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results:
+class Tables:
     """The tables of one run or of several. docs/results-format.md describes their columns."""
 
     path: Path
@@ -119,6 +123,11 @@ class Results:
         """Each measured trial's test interfaces, and their hosts' CPUs."""
         return _together(list(self.named_runs().values()), Run.interface_table)
 
+    @cached_property
+    def faults(self) -> pd.DataFrame:
+        """What the checks found, a row a fault."""
+        return _together(list(self.named_runs().values()), Run.fault_table)
+
     @property
     def labels(self) -> pd.DataFrame:
         """Each trial's axis values as the experiment wrote them, indexed like `trials`."""
@@ -139,11 +148,17 @@ class Results:
         return f"<Results {self.title!r}: {len(self.trials)} trials in {where}>"
 
 
-AnyResults = TypeVar("AnyResults", bound=Results)
+AnyResults = TypeVar("AnyResults", bound=Tables)
 
 
 def read_runs(path: Folder | Iterable[Folder], *others: Folder) -> list[Run]:
-    given = [*([path] if isinstance(path, str | os.PathLike) else path), *others]
+    given = [
+        *(path if isinstance(path, Iterable) and not isinstance(path, str) else [path]),
+        *others,
+    ]
+    for each in given:
+        if not isinstance(each, str | os.PathLike):
+            raise InputError(f"give the path of a results folder, not {each!r:.60}")
     # A folder named twice is one run, and must not count twice.
     paths = {each.resolve(): each for each in (Path(name).expanduser() for name in given)}
     if not paths:
@@ -152,9 +167,9 @@ def read_runs(path: Folder | Iterable[Folder], *others: Folder) -> list[Run]:
     return [Run.read(RunFolder.open(each.absolute())) for each in paths.values()]
 
 
-def load(path: Folder | Iterable[Folder], *others: Folder) -> Results:
+def load(path: Folder | Iterable[Folder], *others: Folder) -> Tables:
     """Analyse the raw files of one run or several, finished or not. Nothing is written."""
-    return Results.of(read_runs(path, *others))
+    return Tables.of(read_runs(path, *others))
 
 
 def _named(runs: Sequence[Run]) -> dict[str, Run]:

@@ -40,6 +40,11 @@ class Estimate:
         return student_quantile(self.n - 1) * math.sqrt(self.variance_of_mean)
 
     @property
+    def relative_half_width(self) -> float:
+        """Over the mean; infinite where there is no interval."""
+        return self.half_width / self.mean if self.n > 1 and self.mean else math.inf
+
+    @property
     def low(self) -> float:
         return self.mean - self.half_width
 
@@ -73,7 +78,7 @@ class Gain:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TestedGain:
     sample: Estimate
     baseline: Estimate
     gain: Gain
@@ -90,10 +95,10 @@ class Comparison:
         return "within 1%" if narrow else "no clear difference"
 
 
-def compare(pairs: Sequence[tuple[Estimate, Estimate]]) -> list[Comparison]:
+def compare(pairs: Sequence[tuple[Estimate, Estimate]]) -> list[TestedGain]:
     """Each (sample, baseline), as one family: at most a 5% chance of any false difference."""
     corrected = holm([welch(*pair) for pair in pairs])
-    return [Comparison(*pair, Gain.of(*pair), p) for pair, p in zip(pairs, corrected, strict=True)]
+    return [TestedGain(*pair, Gain.of(*pair), p) for pair, p in zip(pairs, corrected, strict=True)]
 
 
 def welch(first: Estimate, second: Estimate) -> float:

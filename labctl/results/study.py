@@ -3,16 +3,18 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
-from labctl.measure.course import Course
+from labctl.measure.columns import RUN
+from labctl.measure.trial_result import TrialResult
 from labctl.results.drift import Drift, Mean, drifts_of, is_unsettled
-from labctl.results.runs import RUN, Results, Run
+from labctl.results.runs import Run, Tables
 from labctl.results.statistics import Estimate
 from labctl.spec import units
 from labctl.store.imported import is_imported
@@ -39,6 +41,12 @@ class Observation:
     run: Run
     row: Record
     flows: list[Record]
+    flow: int | None = None
+    """If it stands for just one of them."""
+
+    @property
+    def result(self) -> TrialResult:
+        return self.run.trials[self.number].result
 
     @property
     def number(self) -> int:
@@ -53,12 +61,9 @@ class Observation:
         """All but cross traffic."""
         return [flow for flow in self.flows if flow.get("role") != "cross"]
 
-    @property
-    def courses(self) -> list[Course]:
-        return [Course(*each) for each in self.run.trials[self.number].dynamics["courses"]]
-
     def value(self, column: str, flow: int | None = None) -> float:
         """Of the trial or of one flow; NaN if it has none."""
+        flow = self.flow if flow is None else flow
         if flow is not None:
             rows = [row for row in self.flows if row["flow"] == flow]
         elif column in self.run.folder.record.axes:  # which hides a measure of the same name
@@ -70,7 +75,7 @@ class Observation:
 
 
 @dataclass(eq=False)
-class Cell:
+class StudiedCell:
     labels: Labels
     trials: list[Observation] = field(default_factory=list)
 
@@ -81,13 +86,18 @@ class Cell:
     @cached_property
     def manifest(self) -> Manifest | None:
         """Of its first trial that has a sound one; an imported one has none."""
-        sound = (t.folder for t in self.trials if t.run.trials[t.number].result.has_manifest)
+        sound = (t.folder for t in self.trials if t.result.has_manifest)
         folder = next(sound, None)
         return None if folder is None or is_imported(folder) else folder.read_manifest()
 
     @cached_property
     def own_flows(self) -> list[Record]:
         return (self.valid or self.trials)[0].own_flows
+
+    @property
+    def is_two_way(self) -> bool:
+        """Whether its goodput is the sum of two directions."""
+        return {"forward", "back"} <= {flow.get("direction") for flow in self.own_flows}
 
     @cached_property
     def sharing(self) -> list[list[Record]]:
@@ -101,7 +111,7 @@ class Cell:
     @cached_property
     def drifts(self) -> dict[Mean, Drift | None]:
         """Of each mean that could be judged."""
-        return drifts_of(trial.courses for trial in self.valid)
+        return drifts_of(trial.result.courses for trial in self.valid)
 
     def unsettled(self, column: str, flow: int | None = None) -> bool:
         return is_unsettled(self.drifts, column, flow)
@@ -118,7 +128,7 @@ class Cell:
 class Study:
     """Only cells that have a trial are here, in the order of the experiment's axes."""
 
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: Tables) -> None:
         self.title, self.runs = results.title, results.named_runs()
         self.records = [run.folder.record for run in self.runs.values()]
         self.testbed = " and ".join(dict.fromkeys(record.testbed for record in self.records))
@@ -129,11 +139,14 @@ class Study:
         for axis, labels in self.axes.items():
             if axis != RUN and any(axis not in record.axes for record in self.records):
                 labels.append("")
+        self._arrange(self._gather(results))
+
+    def _arrange(self, cells: Iterable[StudiedCell]) -> None:
         self._places = {
             axis: {label: place for place, label in enumerate(labels)}
             for axis, labels in self.axes.items()
         }
-        self.cells = self.in_order(self._gather(results), list(self.axes))
+        self.cells = self.in_order(cells, list(self.axes))
         self.trials = [trial for cell in self.cells for trial in cell.trials]
         self.varying = [axis for axis in self.axes if len(self.labels(axis)) > 1]
 
@@ -141,31 +154,61 @@ class Study:
     def finished(self) -> bool:
         return not any(run.shortfall for run in self.runs.values())
 
-    def _gather(self, results: Results) -> Iterable[Cell]:
+    def _gather(self, results: Tables) -> Iterable[StudiedCell]:
         several = len(self.runs) > 1
         flows = defaultdict(list)
         for flow in results.flows.to_dict("records"):
             flows[flow[RUN] if several else "", flow["trial"]].append(flow)
-        cells: dict[tuple[str, ...], Cell] = {}
+        cells: dict[tuple[str, ...], StudiedCell] = {}
         rows = results.trials.to_dict("records")
         for row, (run, number) in zip(rows, results.origins(), strict=True):
             name = row[RUN] if several else ""
             written = {RUN: name, **run.trials[number].result.labels}
             labels = {axis: written.get(axis, "") for axis in self.axes}
-            cell = cells.setdefault(tuple(labels.values()), Cell(labels))
+            cell = cells.setdefault(tuple(labels.values()), StudiedCell(labels))
             cell.trials.append(Observation(run, row, flows[name, number]))
         return cells.values()
 
-    def in_order(self, cells: Iterable[Cell], axes: Sequence[str]) -> list[Cell]:
+    def by_flow(self, only: int | None = None) -> "Study":
+        """With one more axis, whose cells each stand for one flow."""
+
+        def parts(trial: Observation) -> Iterable[tuple[int, Observation]]:
+            numbers = (int(row["flow"]) for row in trial.flows)
+            return ((n, replace(trial, flow=n)) for n in numbers if only in (None, n))
+
+        return self._split("flow", parts)
+
+    def by_trial(self) -> "Study":
+        return self._split("trial", lambda trial: [(trial.number, trial)])
+
+    def _split(
+        self, axis: str, parts: Callable[[Observation], Iterable[tuple[int, Observation]]]
+    ) -> "Study":
+        """Gains stay along the old baseline's axis: the parts of one trial are not independent."""
+        axis = f"{axis}_number" if axis in self.axes else axis
+        cells: dict[tuple[StudiedCell, int], StudiedCell] = {}
+        for cell in self.cells:
+            for number, part in (each for trial in cell.trials for each in parts(trial)):
+                own = cells.setdefault(
+                    (cell, number), StudiedCell(cell.labels | {axis: str(number)})
+                )
+                own.trials.append(replace(part, row=part.row | {axis: number}))
+        split = copy(self)
+        split.axes = self.axes | {axis: [str(n) for n in sorted({n for _, n in cells})]}
+        split._arrange(cells.values())
+        vars(split).update(baseline=self.baseline, sweep=self.sweep, pair=None)
+        return split
+
+    def in_order(self, cells: Iterable[StudiedCell], axes: Sequence[str]) -> list[StudiedCell]:
         return sorted(cells, key=lambda cell: [self._places[a][cell.labels[a]] for a in axes])
 
-    def labels(self, axis: str, cells: Iterable[Cell] | None = None) -> list[str]:
+    def labels(self, axis: str, cells: Iterable[StudiedCell] | None = None) -> list[str]:
         seen = {cell.labels[axis] for cell in (self.cells if cells is None else cells)}
         return sorted(seen, key=self._places[axis].__getitem__)
 
     def groups(
-        self, axes: Sequence[str], cells: Iterable[Cell] | None = None
-    ) -> dict[tuple[str, ...], list[Cell]]:
+        self, axes: Sequence[str], cells: Iterable[StudiedCell] | None = None
+    ) -> dict[tuple[str, ...], list[StudiedCell]]:
         """Cells by their labels on these axes."""
         groups = defaultdict(list)
         for cell in self.in_order(self.cells if cells is None else cells, axes):
@@ -174,6 +217,10 @@ class Study:
 
     def others(self, *axes: str | None) -> list[str]:
         return [axis for axis in self.varying if axis not in axes]
+
+    @property
+    def is_two_way(self) -> bool:
+        return any(cell.is_two_way for cell in self.cells)
 
     def has(self, column: str) -> bool:
         return any(cell.values(column) for cell in self.cells)
@@ -221,7 +268,7 @@ class Study:
         return None
 
     def _chooses(self, axis: str, place: int, rival: str) -> bool:
-        def flow(cell: Cell) -> str:
+        def flow(cell: StudiedCell) -> str:
             assert cell.manifest
             return cell.manifest.trial.setup.flows[cell.own_flows[place]["flow"]].model_dump_json()
 

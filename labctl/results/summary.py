@@ -1,26 +1,51 @@
 """`Results.summary`: a measure's statistics, one row a cell."""
 
 import math
+from typing import Literal
 
 import pandas as pd
 
 from labctl.errors import InputError
+from labctl.measure.columns import INTERVAL_COLUMNS
 from labctl.results.contrasts import Contrasts
-from labctl.results.runs import Results
+from labctl.results.runs import Tables
 from labctl.results.study import ACROSS_FLOWS, Study
 
 _COLUMNS = (
     *("testbed", "n", "left_out", "mean", "deviation", "low", "high"),
     *("gain", "gain_low", "gain_high", "p", "verdict"),
 )
+_NO_MEASURES = ("trial", "repetition", "seed", "flow", "group", "parameters", "via", "stream_bytes")
+
+WhichFlow = int | Literal["each"] | None
 
 
-def summarise(results: Results, study: Study, measure: str) -> pd.DataFrame:
-    numeric = results.trials.select_dtypes("number").columns
-    known = [name for name in numeric if name not in (*study.axes, "trial", "repetition", "seed")]
-    known += [name for name in ACROSS_FLOWS if name in results.flows]
-    if measure not in known:
-        raise InputError(f"{measure!r} is no measure; choose {', '.join(known)}")
+def measures(results: Tables, study: Study, of_flows: bool) -> list[str]:
+    table = results.flows if of_flows else results.trials
+    hidden = _NO_MEASURES if of_flows else (*_NO_MEASURES, *study.axes)
+    names = [name for name in table.select_dtypes("number").columns if name not in hidden]
+    return names if of_flows else names + [name for name in ACROSS_FLOWS if name in results.flows]
+
+
+def study_of(results: Tables, study: Study, measure: str, flow: WhichFlow) -> Study:
+    """The study whose cells have one mean of the measure each: by flow, if it is a flow's."""
+    of_trials, of_flows = (measures(results, study, each) for each in (False, True))
+    if flow is None and measure in of_trials:
+        return study
+    if measure not in of_flows:
+        if measure in INTERVAL_COLUMNS:
+            raise InputError(f"{measure!r} changes in a trial; see .intervals, or .trial(N).plot()")
+        known = dict.fromkeys([*of_trials, *of_flows] if flow is None else of_flows)
+        whose = "" if flow is None else " of a flow"
+        raise InputError(f"{measure!r} is no measure{whose}; choose {', '.join(known)}")
+    if flow is None or flow == "each":
+        return study.by_flow()
+    if isinstance(flow, bool) or flow not in results.flows.flow.tolist():
+        raise InputError(f"there is no flow {flow!r}; give 'each', or a number from 0")
+    return study.by_flow(flow)
+
+
+def summarise(study: Study, measure: str) -> pd.DataFrame:
     gains = {each.cell: each.comparison for each in Contrasts(study, measure).gains}
     rows = []
     for cell in study.cells:

@@ -1,12 +1,11 @@
 """Who carries out trials: this machine, or a cluster."""
 
 import time
-from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
 from labctl.bundle.compile import write_bundle
 from labctl.display.progress import Bar
-from labctl.errors import InputError
+from labctl.measure.trial import keep_contributions
 from labctl.plan.blocks import Block
 from labctl.plan.estimate import disk_bytes
 from labctl.plan.plan import Plan
@@ -17,7 +16,6 @@ from labctl.store.run_folder import timestamp
 from labctl.store.trial_folder import TrialFolder
 from labctl.testbed.protocol import Testbed
 from labctl.testbed.site import Site
-from labctl.testbed.virtual.site import VirtualSite
 
 
 class Executor(Protocol):
@@ -61,30 +59,9 @@ def carry_out(trial: Trial, testbed: Testbed, folder: TrialFolder, worker: str =
         folder.write_outcome(
             outcome.model_copy(update={"started": started, "wall_s": wall_s, "worker": worker})
         )
+        if manifest.added_parts:
+            keep_contributions(folder, manifest)
         if trial.capture:
             from labctl.capture.stored import keep_derived  # pandas is slow to import
 
             keep_derived(folder)
-
-
-def require_usable(scheduler: str | None, site: Site) -> None:
-    if scheduler is not None and not isinstance(site, VirtualSite):
-        raise InputError(
-            "--scheduler is for the virtual lab: on real hosts, trials on one path would compete, "
-            "so they run one at a time; remove it, or add -i virtual"
-        )
-
-
-def executor_for(
-    scheduler: str | None, plan: Plan, site: Site, jobs: int | None, bar: Bar
-) -> AbstractContextManager[Executor]:
-    if scheduler is None:
-        return nullcontext(LocalExecutor(plan, site, site.jobs(plan, jobs), bar))
-    assert isinstance(site, VirtualSite)
-    try:
-        from labctl.runner.dask.cluster import connected
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"--scheduler needs Dask ({error}); run: pip install 'dask[distributed]'"
-        ) from None
-    return connected(scheduler, plan, site, jobs, bar)

@@ -9,9 +9,10 @@ from pathlib import Path
 from labctl import __version__
 from labctl.errors import InputError
 from labctl.plan.plan import Plan
-from labctl.runner import identity
+from labctl.runner import identity, matrices
 from labctl.spec.inventory import Inventory
 from labctl.store.run_folder import RunFolder, RunRecord, require_unused, timestamp
+from labctl.store.run_record import StoredMatrix
 
 _MOST_DEFAULT_COLUMNS = 4
 
@@ -40,13 +41,16 @@ def create(plan: Plan, inventory: Inventory, path: Path) -> RunFolder:
 
 
 def amended(
-    earlier: RunFolder, plan: Plan, inventory: Inventory
+    earlier: RunFolder, plan: Plan, inventory: Inventory, had: list[StoredMatrix]
 ) -> AbstractContextManager[RunFolder]:
-    """With the plan's repetitions, title and layout, which a resumed run may change."""
+    """With the plan's matrix, repetitions, title and layout, which a resumed run may change."""
     origin = earlier.record.model_dump(include={"labctl", "created", "experiment"})
     origin["title"] = plan.experiment.heading.title or earlier.record.title
     if earlier.record.identity:
         origin["identity"] = earlier.record.identity
+    origin["recipes"] = earlier.record.recipes | identity.recipe_digests(plan)
+    if had:
+        origin |= {"matrices": had, "axes": matrices.axes_of_all(had)}
     record = _record(plan, inventory).model_copy(update=origin)
     return earlier.amended(record, plan.experiment.as_yaml(plan.seed))
 

@@ -3,6 +3,7 @@
 from rich.filesize import decimal
 
 from labctl.display.progress import clock_time
+from labctl.display.text import plural
 from labctl.plan.estimate import disk_bytes, traffic_s
 from labctl.plan.plan import Plan
 from labctl.plan.trial import Setup
@@ -39,7 +40,7 @@ def totals(plan: Plan, site: Site, jobs: int) -> str:
     most = sum(cell.repeat.max for cell in plan.cells)
     jobs = min(jobs, count)
     return (
-        f"{count} trial{'s' * (count > 1)}"
+        f"{count} {plural('trial', count)}"
         f"{f' (up to {most}, for precision)' if most > count else ''}, {jobs} at a time: "
         f"about {clock_time(wall_s / jobs)}, "
         f"and up to {decimal(round(size))} of disk."

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -18,19 +19,13 @@ from labctl.store.run_folder import RunFolder
 
 
 def require_same(earlier: RunFolder, plan: Plan, inventory: Inventory) -> None:
-    def refuse(what: str) -> InputError:
-        return InputError(
-            f"{earlier.path} was run with another {what}; give the same again, or a new --out"
-        )
-
+    refuse = partial(_refusal, earlier)
     record = earlier.record
     if record.inventory_digest not in (inventory_digest(inventory), _older_digest(inventory)):
         raise refuse(f"inventory ({record.inventory}, as it was then)")
     if record.seed != plan.seed:
         raise refuse(f"seed ({record.seed})")
-    for name, digest in recipe_digests(plan).items():
-        if record.recipes.get(name, digest) != digest:
-            raise refuse(f"kernel recipe '{name}' (it, or a file that it names, has changed)")
+    require_same_recipes(earlier, plan)
     if record.plan_digest in _plan_digests(plan):
         return
     before = _earlier_repeats(earlier, plan)
@@ -40,6 +35,20 @@ def require_same(earlier: RunFolder, plan: Plan, inventory: Inventory) -> None:
         raise refuse("experiment (see its experiment.yaml)")
     if not all(_covers(cell.repeat, old) for cell, old in zip(plan.cells, before, strict=True)):
         raise refuse("'repeat' (see its experiment.yaml), which may rise but not fall")
+
+
+def require_same_recipes(earlier: RunFolder, plan: Plan) -> None:
+    for name, digest in recipe_digests(plan).items():
+        if earlier.record.recipes.get(name, digest) != digest:
+            raise _refusal(
+                earlier, f"kernel recipe '{name}' (it, or a file that it names, has changed)"
+            )
+
+
+def _refusal(earlier: RunFolder, what: str) -> InputError:
+    return InputError(
+        f"{earlier.path} was run with another {what}; give the same again, or a new --out"
+    )
 
 
 def _plan_digests(plan: Plan) -> Iterator[str]:

@@ -2,14 +2,12 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 
 from labctl.display.progress import Bar
 from labctl.errors import InputError
-from labctl.measure.superseded import RUN_AGAIN
-from labctl.measure.tables import DerivedTables
 from labctl.plan.blocks import Block
 from labctl.plan.plan import Plan
 from labctl.plan.trial import Trial
@@ -20,10 +18,11 @@ from labctl.runner.pool import Pool
 from labctl.runner.progress import RunProgress
 from labctl.runner.schedule import Schedule
 from labctl.store.run_folder import RunFolder
+from labctl.store.run_record import StoredMatrix
 from labctl.testbed.site import Site
 
 
-class Run:
+class Loop:
     def __init__(
         self,
         plan: Plan,
@@ -48,7 +47,12 @@ class Run:
     def has_begun(self) -> bool:
         return self._pool is not None
 
-    def adopt(self, folder: RunFolder, reopen: Callable[[], RunFolder] | None = None) -> None:
+    def adopt(
+        self,
+        folder: RunFolder,
+        reopen: Callable[[], RunFolder] | None = None,
+        matrices: Sequence[StoredMatrix] = (),
+    ) -> None:
         """Go on from the trials that a folder has. `reopen` is called once checks have passed."""
         self.folder, self._reopen = folder, reopen
         trials = folder.trials()
@@ -56,22 +60,28 @@ class Run:
             result = analysis.result
             if trial != folder.trial(result.number):
                 raise InputError(f"{trial.path} holds trial {result.number}; move it away")
-            if result.cell != (result.number - 1) % len(self._plan.cells):
+            if result.cell != self._cell_by_number(result.number, matrices):
                 raise InputError(f"{trial.path} is of another run; move it away")
-            if self._retries and result.status == "failed" and trial.failed_in_set_up():
+            may_retry = self._retries and self._ledger.cell_of(result)
+            if may_retry and result.status == "failed" and trial.failed_in_set_up():
                 self._to_retry.append(result.number)
             else:
                 self._ledger.add(result)
         self._bar.say(f"Trials already done: {len(self.results)}.")
         self._warn_of_mixing()
 
+    def _cell_by_number(self, number: int, matrices: Sequence[StoredMatrix]) -> int:
+        for matrix in reversed(matrices):
+            if matrix.after < number:
+                return (number - matrix.after - 1) % len(matrix.cells)
+        return (number - 1) % len(self._plan.cells)
+
     def _warn_of_mixing(self) -> None:
-        notes = (str(result.row["notes"]).split(" | ") for result in self.results.values())
-        reasons = [note for each in notes for note in each if note.startswith(RUN_AGAIN)]
+        reasons = [why for result in self.results.values() for why in result.remarks.outdated]
         if reasons and any(self._ledger.rounds(self._plan.cells)):
             self._bar.say(
-                "Warning: resuming mixes trials of two methods in one table, since"
-                f"{reasons[0].removeprefix(f'{RUN_AGAIN}:')}. For one method, give a new --out."
+                f"Warning: resuming mixes trials of two methods in one table, since {reasons[0]}. "
+                "For one method, give a new --out."
             )
 
     def execute(self, create_folder: Callable[[], RunFolder]) -> bool:
@@ -134,7 +144,7 @@ class Run:
 
     def _write_tables(self) -> None:
         if self._pool:
-            DerivedTables(self._pool.folder).replace(self.results.values())
+            self._pool.tables.replace(self.results.values())
 
     def _costs(self, trials: list[Trial]) -> dict[int, float]:
         alike = {(trial.cell, trial.capture): trial for trial in trials}

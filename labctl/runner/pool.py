@@ -6,7 +6,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 from labctl.display.progress import Bar
-from labctl.measure.tables import DerivedTables, TrialResult
+from labctl.measure.tables import DerivedTables
+from labctl.measure.trial_result import TrialResult
 from labctl.plan.trial import Trial
 from labctl.results.cached import Analysis
 from labctl.runner.executor import Executor
@@ -37,7 +38,7 @@ class Pool:
     retries: int
 
     def __post_init__(self) -> None:
-        self._tables = DerivedTables(self.folder)
+        self.tables = DerivedTables(self.folder)
         self._retried: Counter[int] = Counter()
 
     def run(self, waiting: deque[Trial], may_start: Callable[[Trial], bool]) -> bool:
@@ -78,7 +79,7 @@ class Pool:
         if is_final:
             analysis.keep(entry)
             self.ledger.add(result)  # here, so that one which ends during a Ctrl-C is counted
-        rebooted = any(fault.startswith("kernel") for fault in result.reason.split(" | "))
+        rebooted = any(fault.check == "kernel" for fault in result.faults)
         return _Attempt(trial, result, is_final, rebooted or kept.failed_in_set_up())
 
     def _announce(self, attempt: _Attempt) -> None:
@@ -86,7 +87,7 @@ class Pool:
         if not attempt.is_final:
             self.bar.say(f"trial {result.number} will be tried again: {result.reason}")
             return
-        self._tables.append(result)
+        self.tables.append(result)
         if result.status != "ok":
             self.bar.say(f"trial {result.number} {result.status}: {result.reason}")
         self.progress.finished(result.number)

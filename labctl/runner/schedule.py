@@ -53,7 +53,8 @@ def _minutes(window: str) -> Iterable[int]:
             )
         begin, end = _minute(span[2] or "0:00"), _minute(span[3] or "24:00")
         for day in days:
-            first, last = day * _DAY + begin, day * _DAY + end + _DAY * (end <= begin)
+            last_day = day + 1 if end <= begin else day  # it runs past midnight
+            first, last = day * _DAY + begin, last_day * _DAY + end
             yield from (minute % _WEEK for minute in range(first, last))
         if not (text := text[span.end() :]):
             return
@@ -78,7 +79,7 @@ def _minute(time: str) -> int:
 def _deadline(text: str, now: datetime) -> datetime:
     if re.fullmatch(_TIME, text):
         today = now.replace(hour=0, minute=0, second=0) + timedelta(minutes=_minute(text))
-        return today + timedelta(days=today <= now)
+        return today if today > now else today + timedelta(days=1)
     try:
         length = units.quantity(text)
         if length and length.kind == "time":

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,6 @@ from labctl.errors import LabctlError
 
 YAML_SUFFIXES = (".yaml", ".yml", ".json")
 _SHORT_FOLDER = "/tmp"  # a socket's path holds about 100 bytes, which $TMPDIR may use up
-_RESULT = r"^(?:{}): \[(?P<host>[^] ]+)[^]]*\].*? => (?=\{{)"
-_TASK = re.compile(r"^TASK \[(?:\S+ : )?(.*)\] \*", re.M)
 _SSH_FAREWELL = re.compile(r"^(?:Shared c|C)onnection to \S+ closed\.\s*", re.M)
 _COMPLAINT = re.compile(
     r"^(?:\[ERROR\]:|\[WARNING\]: Failed to parse inventory with '(?P<parser>\w+)' plugin:"
@@ -30,32 +28,34 @@ _COMPLAINT = re.compile(
 
 @dataclass(frozen=True)
 class Transcript:
-    """What a playbook has printed, and its exit status once it has ended."""
+    """What a playbook has done, and its exit status once it has ended."""
 
-    text: str
+    events: list[dict[str, Any]]
+    """As playbooks/callback_plugins/events_for_labctl.py writes them."""
     status: int | None = None
+    text: str = ""
+    """What it printed, which alone tells why it could not begin."""
 
     @property
     def task(self) -> str:
-        tasks: list[str] = _TASK.findall(self.text)
-        return tasks[-1] if tasks else ""
+        return next((str(event["name"]) for event in reversed(self._of_kind("task"))), "")
 
     def notes(self, key: str) -> list[tuple[str, Any]]:
         """Each host and value of a `debug` task whose message is a mapping with this key."""
-        messages = ((host, result.get("msg")) for host, result in self._results("ok|changed"))
+        messages = ((event["host"], event.get("msg")) for event in self._of_kind("ok"))
         return [(host, m[key]) for host, m in messages if isinstance(m, dict) and key in m]
 
     @property
     def failures(self) -> dict[str, str]:
         """Each failed host's first cause."""
         causes: dict[str, str] = {}
-        for host, result in self._results("fatal|failed"):
-            causes.setdefault(host, _cause(result))
+        for event in self._of_kind("failed"):
+            causes.setdefault(event["host"], _cause(event))
         return causes
 
     @property
     def unreachable(self) -> bool:
-        return any(result.get("unreachable") for _, result in self._results("fatal"))
+        return any(event.get("unreachable") for event in self._of_kind("failed"))
 
     def describe_failure(self) -> str:
         causes = [f"{host}: {cause}" for host, cause in self.failures.items()]
@@ -68,20 +68,15 @@ class Transcript:
         parsers = [each for each in found if each["parser"]]
         meant = [each for each in parsers if each["parser"] == "auto"] or parsers or found[:1]
         lines = [
-            f"As {each['parser']}: " * (len(meant) > 1)
+            (f"As {each['parser']}: " if len(meant) > 1 else "")
             + ": ".join(filter(None, each.group("place", "cause")))
             for each in meant
         ]
         # Ansible before 2.19 words its errors otherwise.
         return "\n".join(lines) or f"Ansible failed:\n{self.text[-2000:].strip()}"
 
-    def _results(self, kinds: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        decoder = json.JSONDecoder()
-        for start in re.finditer(_RESULT.format(kinds), self.text, re.M):
-            try:
-                yield start["host"], decoder.raw_decode(self.text, start.end())[0]
-            except json.JSONDecodeError:
-                continue  # still being printed
+    def _of_kind(self, kind: str) -> list[dict[str, Any]]:
+        return [event for event in self.events if event["kind"] == kind]
 
 
 def run_playbook(
@@ -109,6 +104,8 @@ def try_playbook(
         tempfile.TemporaryDirectory(prefix="labctl-", dir=_SHORT_FOLDER) as sockets,
     ):
         variables_file, log = Path(scratch, "variables.json"), Path(scratch, "log")
+        events = Path(scratch, "events")
+        events.touch()
         variables_file.write_text(json.dumps({k: _untemplated(v) for k, v in variables.items()}))
         command = [
             *(sys.executable, "-m", "ansible", "playbook"),  # ours, whatever is on the PATH
@@ -125,8 +122,7 @@ def try_playbook(
             "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "1",
             "ANSIBLE_HOST_PATTERN_MISMATCH": "error",
             "ANSIBLE_STDOUT_CALLBACK": "default",
-            "ANSIBLE_CALLBACK_RESULT_FORMAT": "json",
-            "ANSIBLE_DISPLAY_OK_HOSTS": "1",
+            "LABCTL_EVENTS": str(events),
             "ANSIBLE_VERBOSITY": "0",
             "ANSIBLE_PIPELINING": "1",
             # Ansible shares a connection by address, which a host behind another gateway may have.
@@ -140,10 +136,15 @@ def try_playbook(
             )
         try:
             while not _has_ended(process):
-                watch(Transcript(log.read_text(errors="replace")))
+                watch(Transcript(_read_events(events)))
         finally:
             process.terminate()
-        return Transcript(log.read_text(errors="replace"), process.returncode)
+        return Transcript(_read_events(events), process.returncode, log.read_text(errors="replace"))
+
+
+def _read_events(file: Path) -> list[dict[str, Any]]:
+    *whole, _being_written = file.read_text().split("\n")
+    return list(map(json.loads, whole))
 
 
 def _has_ended(process: subprocess.Popen[bytes]) -> bool:

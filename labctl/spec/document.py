@@ -219,7 +219,8 @@ class _Converter:
                 raise at.error(_RETYPE_SPACES)
             if key in table:
                 first = table[key].origin.line
-                raise at.error(f"repeated key{f' (first on line {first})' * bool(first)}; keep one")
+                where = f" (first on line {first})" if first else ""
+                raise at.error(f"repeated key{where}; keep one")
             value = self.convert(value_node, at, depth)
             if key != "<<":
                 table[key] = value

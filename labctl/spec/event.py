@@ -20,7 +20,7 @@ def _loss(text: object) -> float:
     return 1.0
 
 
-class Event(Model):
+class EventSettings(Model):
     at: Duration
     """How long after the trial's start it happens."""
     path: PathLabel | None = None
@@ -41,7 +41,7 @@ class Event(Model):
         return {key for key in ("rate", "rtt", "loss") if getattr(self, key) is not None}
 
     @model_validator(mode="after")
-    def _does_something(self) -> "Event":
+    def _does_something(self) -> "EventSettings":
         if not (self.changed or self.drop):
             raise ValueError("say what happens: add 'drop', 'rate', 'rtt' or 'loss'")
         if self.flow is not None and not self.drop:

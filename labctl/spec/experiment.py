@@ -1,9 +1,9 @@
 """An experiment file, read into the validated settings of each cell."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -14,6 +14,7 @@ from labctl.spec import matrix, selection
 from labctl.spec.document import Node, Origin, Table, Text, plain, read_table
 from labctl.spec.matrix import Axes, Choice, Location
 from labctl.spec.overrides import apply_override
+from labctl.spec.python_values import table_of
 from labctl.spec.selection import Selection
 from labctl.spec.settings import Heading, Settings
 from labctl.spec.tuning import read_profile
@@ -95,12 +96,17 @@ class Experiment:
             )
 
 
-def load_experiment(name: str, overrides: Iterable[str] = ()) -> Experiment:
-    path = locations.find(name, locations.EXPERIMENTS)
-    if path is None:
-        cure = suggest(Path(name).stem, locations.named_files(locations.EXPERIMENTS))
-        raise InputError(f"no experiment file is called {name!r}; {cure}")
-    document, overrides = read_table(path), list(overrides)
+def load_experiment(
+    source: str | Mapping[str, object], overrides: Iterable[str] = ()
+) -> Experiment:
+    """From a file's name or path, or from a mapping like the file."""
+    if isinstance(source, str):
+        path = _find(source)
+        read = partial(read_table, path)
+    else:
+        path = Path("experiment.yaml")
+        read = partial(table_of, source, Origin("experiment"))
+    document, overrides = read(), list(overrides)
     for assignment in overrides:
         if assignment.startswith("tuning."):
             _inline_profile(document, path)
@@ -109,16 +115,24 @@ def load_experiment(name: str, overrides: Iterable[str] = ()) -> Experiment:
     _inline_profile(document, path)
     asked = matrix.read_axes(_matrix_of(document))
     if overrides and "exclude" in document:
-        selection.narrow_exclude(document, _axes_in_file(path), asked)
+        selection.narrow_exclude(document, _axes_as_written(read), asked)
     cells = selection.read_selection(asked, document)
     axes = cells.axes
     _check_layout(heading, axes, document)
     return Experiment(path, _with_exact_baseline(heading, axes, document), axes, document, cells)
 
 
-def _axes_in_file(path: Path) -> Axes:
+def _find(name: str) -> Path:
+    path = locations.find(name, locations.EXPERIMENTS)
+    if path is None:
+        cure = suggest(Path(name).stem, locations.named_files(locations.EXPERIMENTS))
+        raise InputError(f"no experiment file is called {name!r}; {cure}")
+    return path
+
+
+def _axes_as_written(read: Callable[[], Table]) -> Axes:
     try:
-        return matrix.read_axes(_matrix_of(read_table(path)))
+        return matrix.read_axes(_matrix_of(read()))
     except InputError:  # it may be whole only with --set
         return {}
 

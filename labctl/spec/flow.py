@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, model_validator
 
+from labctl.parts.tool import Tool
 from labctl.spec.fields import (
     LOWER_CASE,
     TEXT_OR_NUMBER,
@@ -16,6 +17,7 @@ from labctl.spec.fields import (
     short_form,
     within,
 )
+from labctl.spec.part_names import NameOf
 from labctl.spec.validation import Model
 
 MAX_STREAMS = 128
@@ -51,7 +53,7 @@ class UdpRate(Model):
         return self
 
 
-class Flow(Model):
+class FlowSettings(Model):
     sender: HostName = Field(alias="from")
     """The host that sends."""
     receiver: HostName = Field(alias="to")
@@ -81,5 +83,5 @@ class Flow(Model):
     """UDP's rate of payload: one rate, or a sine."""
     via: Annotated[list[PathLabel], short_form(lambda label: [label])] = []
     """Which of `paths` it takes, by default the first. SCTP may have several, the primary first."""
-    tool: Annotated[Literal["iperf", "iperf2", "iperf3", "builtin"], LOWER_CASE] | None = None
+    tool: Annotated[str, NameOf(Tool)] | None = None
     """What makes the traffic: iperf2, unless the flow needs labctl's built-in generator."""

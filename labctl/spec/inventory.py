@@ -18,6 +18,7 @@ from labctl.spec.document import Items, Node, Origin, Table, Text, refuse_repeat
 from labctl.spec.lab_variables import HostVariables, NamedPath
 from labctl.spec.login import Login
 from labctl.spec.recipe import Source
+from labctl.spec.testbeds import TestbedKind, testbed_kind
 from labctl.spec.validation import suggest, validate
 
 VIRTUAL = locations.SHIPPED / locations.INVENTORIES / "virtual.yaml"
@@ -44,10 +45,20 @@ class Inventory:
     hosts: dict[str, InventoryHost] = field(default_factory=dict)
     paths: dict[str, NamedPath] = field(default_factory=dict)
 
+    @property
+    def kind(self) -> TestbedKind:
+        return testbed_kind(self.testbed)
+
     def describe(self) -> str:
-        if self.testbed == "ssh":
-            return f"Inventory: {self.path} ({len(self.hosts)} real hosts, over SSH)"
-        return f"Inventory: the virtual lab ({'built in' if self.path == VIRTUAL else self.path})"
+        path = "built in" if self.path == VIRTUAL else self.path
+        return f"Inventory: {self.kind.heading.format(path=path, hosts=len(self.hosts))}"
+
+    def path_called(self, name: str | None) -> NamedPath:
+        """Without a name, the path of an inventory that declares none."""
+        declared = self.paths[name] if name else NamedPath(emulator="none")
+        if self.kind.own_emulator:
+            return NamedPath.model_construct(emulator=self.kind.own_emulator, known=declared.known)
+        return declared
 
     @property
     def endpoints(self) -> list[str]:
@@ -67,7 +78,7 @@ def load_inventory(name: str | None) -> Inventory:
     inventory = Inventory(
         path, testbed or "ssh", source and source.relative_to(path.parent), hosts, paths or {}
     )
-    if inventory.testbed == "ssh":
+    if not inventory.kind.own_emulator:  # such a testbed makes its own hosts
         _check_hosts(inventory)
     return inventory
 

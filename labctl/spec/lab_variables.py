@@ -14,9 +14,12 @@ from pydantic import (
     model_validator,
 )
 
+from labctl.parts import registry
+from labctl.parts.emulator import Emulator
 from labctl.spec.fields import Duration, HostName, matching, short_form, within
+from labctl.spec.part_names import NameOf
+from labctl.spec.path import PathProperties, PropertyName
 from labctl.spec.recipe import Source
-from labctl.spec.settings import PathProperties, Property
 from labctl.spec.validation import Model
 
 Interface = Annotated[
@@ -77,7 +80,9 @@ class Bmc(Model):
             raise ValueError("the key 'address' is missing; add the BMC's address")
         if not self._is_address():
             forms = "a host's name or address, with or without ':port'"
-            raise ValueError(f"'address' must be {forms}{', or a URL' * (self.kind == 'redfish')}")
+            if self.kind == "redfish":
+                forms += ", or a URL"
+            raise ValueError(f"'address' must be {forms}")
         return self
 
     def _is_address(self) -> bool:
@@ -105,30 +110,38 @@ class PathEnd(Model):
 class NamedPath(Model):
     """A path between senders and receivers, and what controls it."""
 
-    emulator: Literal["netem", "command", "manual", "none"]
+    emulator: Annotated[str, NameOf(Emulator)]
     known: PathProperties = PathProperties()
     """What is true of the path without the emulator's doing."""
     receivers: Annotated[list[HostName], short_form(lambda name: [name])] = []
-    """The hosts on its far side; an emulator treats the two directions differently."""
+    """The hosts on its far side, whether they receive or send."""
     ends: dict[HostName, PathEnd] = {}
     """The hosts that are on it by another interface than their labctl_interface."""
     host: HostName | None = None
     sender_ports: Interfaces = []
     receiver_ports: Interfaces = []
-    sets: Annotated[list[Property], short_form(lambda name: [name])] = []
+    sets: Annotated[list[PropertyName], short_form(lambda name: [name])] = []
     apply: str = ""
     change: str = ""
     reset: str = ""
     secrets: dict[Annotated[str, matching("[A-Z][A-Z0-9_]*", "a name in capitals")], SecretStr] = {}
+    options: dict[str, str] = {}
+    """For a plug-in's emulator."""
+
+    @property
+    def driver(self) -> Emulator:
+        return registry.all_of(Emulator)[self.emulator]
+
+    @property
+    def ports(self) -> list[str]:
+        """Those of its host that the traffic crosses."""
+        return self.sender_ports + self.receiver_ports
 
     @model_validator(mode="after")
     def _has_its_emulators_keys(self) -> "NamedPath":
-        required, optional = {
-            "netem": ({"host", "sender_ports", "receiver_ports"}, set()),
-            "command": ({"host", "sets", "apply", "reset"}, {"change", "secrets"}),
-            "manual": ({"sets"}, set()),
-            "none": (set(), set[str]()),
-        }[self.emulator]
+        if not self.driver.is_for_inventories:
+            raise ValueError(f"the emulator '{self.emulator}' is labctl's own; name another")
+        required, optional = set(self.driver.required_keys), set(self.driver.optional_keys)
         if set(self.sets) - {"rtt"}:
             required |= {"receivers"}
         if missing := sorted(key for key in required if not getattr(self, key)):

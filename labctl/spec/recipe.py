@@ -109,7 +109,8 @@ class Recipe:
     def is_plain(self) -> bool:
         """Whether it only adds an algorithm, and so leaves the others as they are."""
         # A user's C file may bear the name of an algorithm that another kernel offers.
-        own_code = self.module and self.module.parent != locations.SHIPPED / locations.KERNELS
+        shipped = (locations.SHIPPED / locations.KERNELS).resolve()
+        own_code = self.module and self.module.parent != shipped
         return not (self.changes_linux or own_code)
 
     @property

@@ -1,29 +1,27 @@
 """The keys of an experiment file, with every `$axis` already replaced."""
 
-import re
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from labctl.spec.event import Event
+from labctl.parts.check import Check
+from labctl.spec.event import EventSettings
 from labctl.spec.fields import (
     LOWER_CASE,
     TEXT_OR_NUMBER,
-    Delay,
     Duration,
     HostName,
-    Mtu,
     Name,
     PathLabel,
     QueueLength,
-    Rate,
     Share,
-    Size,
     matching,
     short_form,
     within,
 )
-from labctl.spec.flow import Flow
+from labctl.spec.flow import FlowSettings
+from labctl.spec.part_names import NameOf
+from labctl.spec.path import WrittenPath
 from labctl.spec.tuning import Tuning
 from labctl.spec.validation import Model
 
@@ -32,62 +30,9 @@ MAX_PATHS = 4
 MAX_EVENTS = 200
 MAX_SEED = 2**63 - 1
 
-Tool = Literal["iperf2", "iperf3", "builtin"]
-Queue = Literal["drop-tail", "fq_codel"]
-Property = Literal["rate", "access", "rtt", "buffer", "loss"]
-CheckName = Literal[
-    "algorithm",
-    "capacity",
-    "cpu",
-    "drops",
-    "emulator",
-    "events",
-    "kernel",
-    "line-rate",
-    "link",
-    "memory",
-    "mtu",
-    "nic",
-    "other-traffic",
-    "pause",
-    "route",
-    "rtt",
-    "size",
-    "speed",
-    "timing",
-    "udp-rate",
-    "window",
-]
-_QUEUES = {"droptail": "drop-tail", "taildrop": "drop-tail", "fqcodel": "fq_codel"}
+Side = Literal["near", "far"]
+
 _PING_WORDS = {"true": "0.2s", "yes": "0.2s", "on": "0.2s", "false": None, "no": None, "off": None}
-
-
-class PathProperties(Model):
-    rate: Rate | None = None
-    """The bottleneck's Ethernet wire rate."""
-    access: Rate | None = None
-    """The wire rate of each sender's own link."""
-    rtt: Delay | None = None
-    """The whole idle round trip."""
-    buffer: Size | None = None
-    """The size of the bottleneck's queue; by default one BDP, and at least 64 packets."""
-    mtu: Mtu | None = None
-    """The MTU of every link; by default the tuning profile's."""
-    loss: Share | None = None
-    """Random loss, from senders to receivers only."""
-
-
-class NetworkPath(PathProperties):
-    name: str | None = None
-    """One of the inventory's paths, whose known properties fill in the rest."""
-    queue: Annotated[
-        Queue,
-        BeforeValidator(lambda name: _QUEUES.get(re.sub("[-_ ]", "", str(name).lower()), name)),
-    ] = "drop-tail"
-    """How the bottleneck chooses what to send and what to drop."""
-
-
-WrittenPath = Annotated[NetworkPath, short_form(lambda name: {"name": name})]
 
 
 class HostSettings(Model):
@@ -95,6 +40,8 @@ class HostSettings(Model):
     """A recipe in kernels/, whose kernel the host must run."""
     txqueuelen: QueueLength | None = None
     """In place of the tuning profile's."""
+    side: Annotated[Side, LOWER_CASE] | None = None
+    """Its side of the path, where the flows and the inventory leave that open."""
 
 
 class Repeat(Model):
@@ -119,9 +66,9 @@ class Settings(Model):
     """What must be true of the network between senders and receivers."""
     paths: dict[PathLabel, WrittenPath] = Field({}, max_length=MAX_PATHS)
     """In place of `path`: several, by the labels that `via` and `events` use."""
-    flows: list[Flow] = Field(min_length=1, max_length=MAX_FLOWS)
+    flows: list[FlowSettings] = Field(min_length=1, max_length=MAX_FLOWS)
     """Who sends to whom."""
-    events: list[Event] = Field([], max_length=MAX_EVENTS)
+    events: list[EventSettings] = Field([], max_length=MAX_EVENTS)
     """Forced drops, and changes of the path, at set times."""
     ip: Annotated[
         Literal["4", "6"],
@@ -147,7 +94,7 @@ class Settings(Model):
     """How often the sockets' counters are sampled."""
     warmup: Duration = 0.0
     """How much of each flow's start is left out of its stability and its RTT under load."""
-    waive: Annotated[list[CheckName], short_form(lambda name: [name])] = []
+    waive: Annotated[list[Annotated[str, NameOf(Check)]], short_form(lambda name: [name])] = []
     """Validity checks that may fail without making a trial invalid."""
 
 

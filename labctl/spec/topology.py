@@ -1,9 +1,7 @@
 """A testbed's hosts and path, as bundles need to know them."""
 
-from typing import Literal
-
-from pydantic import Field
-
+from labctl.parts import registry
+from labctl.parts.emulator import Emulator
 from labctl.spec.validation import Model
 
 
@@ -26,46 +24,47 @@ class Code(Model):
     """Whether it is part of the host's kernel, and not a module."""
 
 
-class Netem(Model):
-    """A Linux host in the middle of the path."""
+class Emulation(Model):
+    """Where and how one link is emulated. An emulator fills in what it has."""
 
-    emulator: Literal["netem"] = "netem"
-    host: str
-    sender_ports: list[str]
-    receiver_ports: list[str]
+    emulator: str
+    host: str | None = None
+    sender_ports: list[str] = []
+    receiver_ports: list[str] = []
+    """Those of the host that face the link's senders, and its receivers."""
+    bottleneck: str = "labctl0"
+    """The device that is made to hold the queue, if the host has ports."""
     least_rtt_s: float = 0.0
     """Added even when the experiment asks for less."""
     ack_jitter_s: float = 0.0
     shapes_access: bool = False
     """Whether the senders' own interfaces are slowed to the path's `access` rate."""
-    bottleneck: str = "labctl0"
-    """The device that is made to hold the queue."""
+    apply: str = ""
+    reset: str = ""
+    change: str = ""
+    options: dict[str, str] = {}
+
+    @property
+    def driver(self) -> Emulator:
+        return registry.all_of(Emulator)[self.emulator]
 
     @property
     def ports(self) -> list[str]:
         return self.sender_ports + self.receiver_ports
 
+    @property
+    def forwarder(self) -> str | None:
+        """Its host, if the traffic crosses that."""
+        return self.host if self.ports else None
 
-class Command(Model):
-    """A device that the user's own commands drive."""
-
-    emulator: Literal["command"] = "command"
-    host: str
-    apply: str
-    reset: str
-    change: str = ""
-
-
-class Unscripted(Model):
-    """A path that a person sets, or nobody."""
-
-    emulator: Literal["manual", "none"]
-    host: None = None
+    def turned_round(self) -> "Emulation":
+        ports = {"sender_ports": self.receiver_ports, "receiver_ports": self.sender_ports}
+        return self.model_copy(update=ports)
 
 
 class Topology(Model):
     hosts: dict[str, Host]
-    path: Netem | Command | Unscripted = Field(discriminator="emulator")
+    path: Emulation
     mtu: int = 1500
     """The least that the hosts' interfaces have before a trial."""
     bare_rtt_s: float = 0.0
@@ -73,22 +72,29 @@ class Topology(Model):
     launch_s: float | None = None
     """How long the hosts need to start a flow's program, once that is known."""
     others: list["Topology"] = []
-    """The same for each further path, with the interfaces and addresses that are on it."""
+    """The same for each further link, with the interfaces and addresses that are on it."""
     code: dict[str, list[Code]] = {}
     """By real host, for all paths."""
 
     @property
-    def paths(self) -> list["Topology"]:
+    def by_link(self) -> list["Topology"]:
         return [self, *self.others]
 
     def idle_rtt_s(self, asked_s: float | None) -> float:
-        """What to expect of the first path."""
+        """What to expect of the first link."""
         return max(asked_s or 0, self.bare_rtt_s)
 
     @property
     def emulator_hosts(self) -> list[str]:
-        return [each.path.host for each in self.paths if each.path.host]
+        return [each.path.host for each in self.by_link if each.path.host]
 
     @classmethod
-    def joining(cls, paths: list["Topology"]) -> "Topology":
-        return paths[0].model_copy(update={"others": paths[1:]})
+    def joining(cls, links: list["Topology"]) -> "Topology":
+        """Each link gets a bottleneck device of its own."""
+
+        def numbered(place: int, link: Topology) -> Topology:
+            path = link.path.model_copy(update={"bottleneck": f"labctl{place}"})
+            return link.model_copy(update={"path": path})
+
+        first, *others = (numbered(place, link) for place, link in enumerate(links))
+        return first.model_copy(update={"others": others})

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from labctl import _native
 from labctl.errors import InputError
+from labctl.parts import registry
 from labctl.store import code_digest
 from labctl.store.durable import write_file
 from labctl.store.run_folder import RunFolder, version_of
@@ -30,8 +31,10 @@ class CacheEntry:
             state = secrets.token_bytes()
         # An imported trial's log lies outside its folder, so its state says too little.
         self._applies = (trial.path / "manifest.json").exists()
-        code = f"{code_digest.SOURCE} {code_digest.COMPILED} {_what_its_run_says(trial)} ".encode()
-        self._key = hashlib.sha256(code + state).hexdigest()
+        code = f"{code_digest.SOURCE} {code_digest.COMPILED} {registry.current().digests}"
+        self._key = hashlib.sha256(
+            f"{code} {_what_its_run_says(trial)} ".encode() + state
+        ).hexdigest()
 
     def read(self) -> bytes | None:
         try:
@@ -73,5 +76,5 @@ def _digest_of_run(run: Path, sealed: bool, version: object) -> str:
         said = record.model_dump_json(include={"identity", "axes"}).encode()
         if not sealed:
             said = record.model_dump_json(exclude={"identity"}).encode()
-            said += (run / "experiment.yaml").read_bytes()
+            said += b"".join(file.read_bytes() for file in sorted(run.glob("experiment*.yaml")))
     return hashlib.sha256(said).hexdigest()

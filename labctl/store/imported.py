@@ -12,7 +12,7 @@ SOURCE_FILE = "source.json"
 LOGS_FOLDER = "logs"
 
 
-class Source(Model):
+class ImportedSource(Model):
     """source.json, which stands where a trial that was run has its manifest."""
 
     trial: int

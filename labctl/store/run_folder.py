@@ -77,6 +77,9 @@ class RunFolder:
     @contextmanager
     def amended(self, record: RunRecord, experiment: str) -> Iterator["RunFolder"]:
         """For the writer, whose lock passes to the new run.json."""
+        if len(record.matrices) > len(self.record.matrices):
+            kept = self.path / record.experiment_file(len(record.matrices) - 2)
+            write_atomically(kept, (self.path / "experiment.yaml").read_text("utf-8"))
         partial = self.path / ".run.json.partial"
         with locked(partial, create=True) as draft:
             try:
@@ -167,7 +170,9 @@ def require_unused(path: Path) -> None:
     except OSError as error:
         raise InputError(f"cannot use {path}: {error.strerror}; choose another --out") from None
     if used:
-        cure = "choose another --out" + ", or add --resume" * os.path.lexists(path / "run.json")
+        cure = "choose another --out"
+        if os.path.lexists(path / "run.json"):
+            cure += ", or add --resume"
         raise InputError(f"{path} exists, and results are never overwritten; {cure}")
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from labctl.instruments import tcpdump
 from labctl.spec.validation import Model
 from labctl.store.durable import write_file
-from labctl.store.trial_folder import TrialFolder
+from labctl.store.trial_folder import PLUGINS_FILE, TrialFolder
 
 SEAL_FILE = "checksums.json"
-_RECORDS = ("manifest.json", "outcome.json", "source.json")
+_RECORDS = ("manifest.json", "outcome.json", "source.json", PLUGINS_FILE)
 _CHUNK_BYTES = 1 << 20
 
 

@@ -4,13 +4,26 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from labctl.plan.trial import Trial
+from pydantic import model_validator
+
+from labctl.plan.expected import Expected
+from labctl.plan.trial import Setup, Trial
 from labctl.spec.topology import Topology
 from labctl.spec.validation import Model
 from labctl.store.durable import write_file
 
 PHASES = ("prepare", "probe", "arm", "go", "collect", "restore")
+PLUGINS_FILE = "plugins.json"
 _BEFORE_TRAFFIC = PHASES[: PHASES.index("go")]
+
+
+class AddedPart(Model):
+    """A plug-in's part that a trial was made or judged with."""
+
+    kind: str
+    name: str
+    plugin: str
+    digest: str
 
 
 class Manifest(Model):
@@ -19,6 +32,27 @@ class Manifest(Model):
     topology: Topology
     timeouts_s: dict[str, int]
     """By phase."""
+    expected: list[Expected | None] = []
+    """By link. Format 1 has none, nor `checks`."""
+    checks: list[str] = []
+    """Those that judge it. One that is written later does not."""
+    added_parts: list[AddedPart] = []
+
+    @model_validator(mode="after")
+    def _says_what_was_expected(self) -> "Manifest":
+        if self.trial.method > 1 and len(self.expected) != len(self.trial.setup.links):
+            raise ValueError("it lacks what was expected of each link")
+        return self
+
+    @property
+    def lifetime_s(self) -> int:
+        """After which a program that was started for the trial ends by itself."""
+        return sum(self.timeouts_s[phase] for phase in ("arm", "go", "collect"))
+
+    @property
+    def links(self) -> list[tuple[Setup, Topology]]:
+        """Each link's own setup and topology."""
+        return list(zip(self.trial.setup.by_link, self.topology.by_link, strict=True))
 
     @property
     def hosts(self) -> list[str]:

@@ -1,5 +1,7 @@
-"""What the loop needs of the place where a plan runs: checks, kernels, and a testbed."""
+"""The place where plans run, as the commands see it: its checks, its kernels and its testbed."""
 
+import importlib
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Protocol
 
@@ -9,10 +11,16 @@ from labctl.plan.plan import Plan, PlannedCell
 from labctl.plan.trial import Setup, Trial
 from labctl.spec.experiment import Cell
 from labctl.spec.inventory import Inventory
+from labctl.spec.recipe import Recipe
+from labctl.spec.tuning import Tuning
+from labctl.testbed.finding import Finding
 from labctl.testbed.protocol import Testbed
 
 
 class Site(Protocol):
+    runs_anywhere: bool
+    """Whether its trials are independent, so that a cluster may share them out."""
+
     def review(self, cell: Cell, setup: Setup) -> None:
         """Refuse a cell that cannot run here, from the files alone."""
 
@@ -32,13 +40,23 @@ class Site(Protocol):
     def enter(self, plan: Plan, block: Block, bar: Bar) -> Testbed:
         """Provide the block's kernels."""
 
+    def examine(self, plan: Plan | None) -> Iterator[Finding]:
+        """For `doctor`: each fault with its cure. The site is left as found."""
 
-def site_for(inventory: Inventory, may_reboot: bool) -> Site:
-    # Each on demand: Paramiko is slow to import.
-    if inventory.testbed == "virtual":
-        from labctl.testbed.virtual.site import VirtualSite
+    def provision(
+        self,
+        recipe: Recipe | None,
+        tuning: Tuning | None,
+        limit: str | None,
+        dry_run: bool,
+        say: Callable[[str], None],
+    ) -> None: ...
 
-        return VirtualSite(inventory)
-    from labctl.testbed.ssh.site import RealSite
+    def restore(self, force: bool, say: Callable[[str], None]) -> bool:
+        """Put back what an interrupted run changed. Returns whether all of it could be."""
 
-    return RealSite(inventory, may_reboot)
+
+def site_for(inventory: Inventory, may_reboot: bool = False) -> Site:
+    # On demand: Paramiko is slow to import.
+    site: Site = importlib.import_module(inventory.kind.site).open_site(inventory, may_reboot)
+    return site

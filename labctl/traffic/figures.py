@@ -1,11 +1,15 @@
-"""One flow's figures, whichever tool made its traffic."""
+"""One flow's figures, whichever tool made its traffic, and the files that they come from."""
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from labctl.plan.trial import Transfer
+from labctl.errors import TrialError
+from labctl.instruments import sockets
+from labctl.plan.trial import Flow, Setup
+from labctl.store.trial_folder import TrialFolder
 
 
 class Reading(NamedTuple):
@@ -31,7 +35,7 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class FlowFigures:
-    flow: Transfer
+    flow: Flow
     readings: list[Reading]
     start_late_s: float
     algorithms: str
@@ -98,3 +102,24 @@ class FlowFigures:
             )
             before = now
         return intervals
+
+
+class RawFiles:
+    """A trial's. The samples that several flows share are read once."""
+
+    def __init__(self, folder: TrialFolder, setup: Setup) -> None:
+        self._folder, self._setup = folder, setup
+        self._samples: dict[str, list[sockets.Sample]] = {}
+
+    def of(self, host: str) -> Path:
+        return self._folder.raw(host)
+
+    def samples(self, host: str) -> list[sockets.Sample]:
+        if host not in self._samples:
+            try:
+                self._samples[host] = sockets.read_samples(self.of(host), self._setup)
+            except TrialError as error:
+                said = (self.of(host) / f"{sockets.OUTPUT}.err").read_text(errors="replace")
+                last_line = said.strip().rpartition("\n")[2]
+                raise TrialError(f"on {host}, {error} {last_line}".strip()) from None
+        return self._samples[host]

@@ -16,13 +16,13 @@ from labctl.display.text import one_line
 from labctl.store.csv_table import CsvTable
 from labctl.workload.savings import Savings
 from labctl.workload.text import size_text
-from labctl.workload.usage import Usage
+from labctl.workload.usage import LogUsage
 
 _MOST_SIZE_LABELS = 14
 _MOST_DAY_LABELS = 16
 
 
-def write_files(folder: Path, usage: Usage, savings: Savings | None) -> None:
+def write_files(folder: Path, usage: LogUsage, savings: Savings | None) -> None:
     days = pd.DatetimeIndex(usage.hours.index)
     hours = pd.date_range(days[0], periods=usage.hours.size, freq="h").strftime("%Y-%m-%d %H:%M")
     volumes = usage.hours.to_numpy().ravel().round().astype(int)
@@ -42,7 +42,7 @@ def write_files(folder: Path, usage: Usage, savings: Savings | None) -> None:
                 style.save(figure, folder / f"{name}{suffix}")
 
 
-def _files(usage: Usage, savings: Savings | None) -> Figure:
+def _files(usage: LogUsage, savings: Savings | None) -> Figure:
     sizes, figure = usage.sizes, _figure("Files and throughput by size", usage, height=6.5)
     counts, rates = figure.subplots(2, sharex=True)
     middles = np.arange(len(sizes)) + 0.5
@@ -72,7 +72,7 @@ def _files(usage: Usage, savings: Savings | None) -> Figure:
     return figure
 
 
-def _bytes(usage: Usage) -> Figure:
+def _bytes(usage: LogUsage) -> Figure:
     sizes, figure = usage.sizes, _figure("Where the files are, and where the bytes are", usage)
     axes = figure.subplots()
     for column, shift, total in (
@@ -87,7 +87,7 @@ def _bytes(usage: Usage) -> Figure:
     return figure
 
 
-def _hours(usage: Usage) -> Figure:
+def _hours(usage: LogUsage) -> Figure:
     hours, figure = usage.hours, _figure("Bytes moved in each hour (grey: none)", usage, height=5)
     axes = figure.subplots()
     volumes = np.ma.masked_equal(hours.to_numpy().T / 1e9, 0)
@@ -104,7 +104,7 @@ def _hours(usage: Usage) -> Figure:
     return figure
 
 
-def _figure(title: str, usage: Usage, height: float = 4.5) -> Figure:
+def _figure(title: str, usage: LogUsage, height: float = 4.5) -> Figure:
     figure = Figure(figsize=(9, height), layout="constrained")
     name = one_line(usage.log.path.name)
     figure.suptitle(textwrap.fill(f"{title}: {name}", 90), x=0.01, ha="left")

@@ -37,7 +37,7 @@ class Dialect:
 
 
 @dataclass(frozen=True, eq=False)
-class Log:
+class TransferLog:
     path: Path
     transfers: pd.DataFrame
     """`start` by the clock of `zone`, `bytes` and `duration_s`."""
@@ -46,7 +46,7 @@ class Log:
     """Why each row was left out."""
 
 
-class _Row(NamedTuple):
+class _TransferRow(NamedTuple):
     line: int
     time: str
     size: str
@@ -55,7 +55,7 @@ class _Row(NamedTuple):
     end: str = ""
 
 
-def read_log(path: Path, dialect: Dialect) -> Log:
+def read_log(path: Path, dialect: Dialect) -> TransferLog:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: past the limit of {MAX_BYTES // 10**6} MB; split it")
@@ -100,7 +100,7 @@ def read_log(path: Path, dialect: Dialect) -> Log:
     if time_is_end and "duration" in columns:
         starts -= pd.to_timedelta(durations, unit="s")
     transfers = pd.DataFrame({"start": starts, "bytes": sizes, "duration_s": durations})
-    return Log(path, transfers.astype({"bytes": float}), zone, skipped)
+    return TransferLog(path, transfers.astype({"bytes": float}), zone, skipped)
 
 
 def _moment(text: str, order: str | None, column: Column) -> datetime:
@@ -109,7 +109,7 @@ def _moment(text: str, order: str | None, column: Column) -> datetime:
     return found.replace(tzinfo=timezone.utc) if in_utc else found
 
 
-def _duration(start: datetime, row: _Row, order: str | None, column: Column) -> float:
+def _duration(start: datetime, row: _TransferRow, order: str | None, column: Column) -> float:
     if _is_time_of_day(row.end):  # on the start's day, or the next if midnight came between
         end = _moment(f"{start:%Y-%m-%d} {row.end}", None, column)
         end = end.replace(tzinfo=end.tzinfo or start.tzinfo)
@@ -170,7 +170,7 @@ def _possible_headers(file: TextIO) -> Iterator[tuple[int, str, list[str]]]:
 
 def _rows(
     path: Path, file: TextIO, header: Header, delimiter: str, header_line: int, names: list[str]
-) -> Iterator[_Row]:
+) -> Iterator[_TransferRow]:
     reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
     at = {role: column.index for role, column in header.columns.items()}
     last, count, line = max(at.values()), itertools.count(1), header_line
@@ -183,7 +183,7 @@ def _rows(
                 raise InputError(f"{path}: past the limit of {MAX_TRANSFERS:,} transfers; split it")
             if len(cells) <= last or any(cells[len(names) :]):
                 fault = f"the header has {len(names)} columns and this row {len(cells)}; correct it"
-                yield _Row(line, "", "", "", fault)
+                yield _TransferRow(line, "", "", "", fault)
                 continue
             values = {role: cells[index] for role, index in at.items()}
             for role, day in (("time", "date"), ("end", "end date")):
@@ -199,10 +199,10 @@ def _rows(
                 else empty and f"{empty!r} is empty; fill it in"
             )
             if fault:
-                yield _Row(line, "", "", "", fault)
+                yield _TransferRow(line, "", "", "", fault)
             else:
                 duration, end = values.get("duration", ""), values.get("end", "")
-                yield _Row(line, values["time"], values["bytes"], duration, "", end)
+                yield _TransferRow(line, values["time"], values["bytes"], duration, "", end)
     except csv.Error as error:
         raise InputError(f"{path}:{line + 1}: not valid CSV: {error}; check its quotes") from None
 

@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Part:
+class SavedPart:
     """Some of a log's transfers."""
 
     files: int
@@ -21,7 +21,7 @@ class Part:
     logged_s: float
 
     @classmethod
-    def of(cls, transfers: pd.DataFrame) -> "Part":
+    def of(cls, transfers: pd.DataFrame) -> "SavedPart":
         return cls(len(transfers), int(transfers["bytes"].sum()), float(transfers.duration_s.sum()))
 
 
@@ -40,9 +40,9 @@ class Saving:
 @dataclass(frozen=True)
 class Savings:
     sweep: Sweep
-    below: Part
-    within: Part
-    above: Part
+    below: SavedPart
+    within: SavedPart
+    above: SavedPart
     algorithms: list[Saving]
     """For `within` alone, the baseline first; empty if that is."""
 
@@ -64,7 +64,11 @@ def savings(transfers: pd.DataFrame, sweep: Sweep) -> Savings:
         totals = {name: _total(within["bytes"].to_numpy(), sweep, name) for name in sweep.seconds}
         algorithms = [_saving(name, each, totals[sweep.baseline]) for name, each in totals.items()]
     return Savings(
-        sweep, Part.of(transfers[below]), Part.of(within), Part.of(transfers[above]), algorithms
+        sweep,
+        SavedPart.of(transfers[below]),
+        SavedPart.of(within),
+        SavedPart.of(transfers[above]),
+        algorithms,
     )
 
 

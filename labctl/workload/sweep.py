@@ -8,7 +8,7 @@ import pandas as pd
 from labctl.compare.cells import RunCells
 from labctl.compare.meaning import Only, meaning
 from labctl.errors import InputError
-from labctl.results.runs import Results
+from labctl.results.runs import Tables
 from labctl.results.statistics import Estimate
 from labctl.spec.validation import suggest
 
@@ -31,7 +31,7 @@ class Sweep:
         return next(iter(self.seconds))
 
 
-def read_sweep(results: Results, baseline: str | None, only: Only) -> Sweep:
+def read_sweep(results: Tables, baseline: str | None, only: Only) -> Sweep:
     run = RunCells(results)
     record, place = run.folder.record, results.path
     if _ALGORITHM not in record.axes:

@@ -7,23 +7,23 @@ from typing import Any
 import pandas as pd
 
 from labctl.display.plain import aligned
-from labctl.workload.savings import Part, Savings
-from labctl.workload.usage import Usage
+from labctl.workload.savings import SavedPart, Savings
+from labctl.workload.usage import LogUsage
 
 _LARGE_BYTES = 10**9
 _ALIKE = 1.25
 _MOST_SKIPPED = 3
 
 
-def as_text(usage: Usage, savings: Savings | None) -> list[str]:
+def as_text(usage: LogUsage, savings: Savings | None) -> list[str]:
     lines = [*_findings(usage), "", *aligned(_sizes(usage.sizes), left=1), "", *_notes(usage)]
     return lines + (["", *_savings(savings, usage)] if savings else [])
 
 
-def as_data(usage: Usage, savings: Savings | None) -> dict[str, Any]:
+def as_data(usage: LogUsage, savings: Savings | None) -> dict[str, Any]:
     days = usage.hours.set_axis(pd.DatetimeIndex(usage.hours.index).strftime("%Y-%m-%d"))
     return {
-        **asdict(Part.of(usage.log.transfers)),
+        **asdict(SavedPart.of(usage.log.transfers)),
         "zone": usage.log.zone,
         "skipped": usage.log.skipped,
         "sizes": usage.sizes.to_dict("records"),
@@ -48,7 +48,7 @@ def _percent(part: float, whole: float) -> str:
     return f"{part / whole:.1%}" if whole else "-"
 
 
-def _findings(usage: Usage) -> list[str]:
+def _findings(usage: LogUsage) -> list[str]:
     transfers, hours = usage.log.transfers, usage.hours
     sizes = transfers["bytes"]
     large = sizes[sizes >= _LARGE_BYTES]
@@ -85,7 +85,7 @@ def _sizes(sizes: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _notes(usage: Usage) -> list[str]:
+def _notes(usage: LogUsage) -> list[str]:
     lines = [
         "A class starts at its first size, and units are decimal. Mbit/s is its bytes over its "
         "time, followed by percentiles of its files."
@@ -97,8 +97,8 @@ def _notes(usage: Usage) -> list[str]:
     return lines
 
 
-def _savings(savings: Savings, usage: Usage) -> list[str]:
-    sweep, whole = savings.sweep, Part.of(usage.log.transfers)
+def _savings(savings: Savings, usage: LogUsage) -> list[str]:
+    sweep, whole = savings.sweep, SavedPart.of(usage.log.transfers)
     smallest, largest = size_text(sweep.sizes[0]), size_text(sweep.sizes[-1])
     lines = [f"Sweep: {sweep.title} (testbed: {sweep.testbed})", *sweep.caveats]
     for name, part in (

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from labctl.workload.log import Log
+from labctl.workload.log import TransferLog
 
 _SIZE_EDGES = np.array([0, *(step * 10.0**power for power in range(3, 19) for step in (1, 3))])
 _HOUR_S = 3600
 
 
 @dataclass(frozen=True, eq=False)
-class Usage:
-    log: Log
+class LogUsage:
+    log: TransferLog
     sizes: pd.DataFrame
     hours: pd.DataFrame
 
     @classmethod
-    def of(cls, log: Log) -> "Usage":
+    def of(cls, log: TransferLog) -> "LogUsage":
         return cls(log, _by_size(log.transfers), _by_hour(log.transfers))
 
 

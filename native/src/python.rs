@@ -1,12 +1,14 @@
 //! `labctl._native`. Its types are in labctl/_native.pyi.
 
+use std::collections::HashMap;
 use std::fs::File;
-use std::io;
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
+use std::{array, io};
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyByteArray, PyDict};
 
 use crate::{analyse, decompressed, Error, Recording, Row, Schedule, Summary, COLUMNS};
@@ -56,6 +58,20 @@ fn read(
     Ok((found.summary, columns(py, &found.tcp_series)?, columns(py, &found.sctp_series)?))
 }
 
+/// Of one flow, whose columns are buffers of doubles as `read` gives them.
+#[pyfunction]
+fn thinned<'py>(
+    py: Python<'py>,
+    flow: usize,
+    series: HashMap<String, PyBackedBytes>,
+    buckets: usize,
+) -> PyResult<Columns<'py>> {
+    let buffers = COLUMNS.map(|name| &series[name]);
+    let value = |buffer: &[u8], at: usize| f64::from_ne_bytes(array::from_fn(|i| buffer[at + i]));
+    let rows = (0..buffers[0].len()).step_by(8).map(|at| buffers.map(|buffer| value(buffer, at)));
+    columns(py, &[(flow, crate::series::thinned(rows, buckets))])
+}
+
 #[pyfunction]
 fn start_ns(path: PathBuf) -> PyResult<Option<i64>> {
     Ok(crate::start_ns(open(&path)?)?)
@@ -97,6 +113,7 @@ fn file_states(py: Python<'_>, folder: PathBuf, ignored: Vec<String>) -> PyResul
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("OtherFormat", module.py().get_type::<OtherFormat>())?;
     module.add_function(wrap_pyfunction!(decompress, module)?)?;
+    module.add_function(wrap_pyfunction!(thinned, module)?)?;
     module.add_function(wrap_pyfunction!(start_ns, module)?)?;
     module.add_function(wrap_pyfunction!(file_states, module)?)?;
     module.add_function(wrap_pyfunction!(read, module)?)

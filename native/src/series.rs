@@ -66,6 +66,14 @@ impl Recording {
     }
 }
 
+/// Those of one flow's rows that a recording with this many buckets would have kept.
+#[cfg(feature = "python")]
+pub fn thinned(rows: impl Iterator<Item = Row>, buckets: usize) -> Vec<Row> {
+    let mut series = Series::new(Some(buckets), (f64::MIN, f64::MAX), NARROWEST_BUCKET_S);
+    rows.for_each(|row| series.push(&row));
+    series.finish()
+}
+
 pub struct Series {
     buckets: Option<usize>,
     range_s: (f64, f64),

@@ -22,7 +22,7 @@ from support import write
 import labctl
 from labctl.capture.api import Capture
 from labctl.capture.data import Known, read_capture
-from labctl.capture.reader import Selection
+from labctl.capture.reader import SeriesChoice
 from labctl.capture.stored import _store, trial_captures
 from labctl.store.trial_folder import TrialFolder
 
@@ -125,7 +125,7 @@ def test_thinning_keeps_minima_and_maxima():
         talk.send(10 + trip, sent, size).ack(10.5 + trip, sent + size - (trip != 31))
         sent += size
     full = talk.analysed().full_series()
-    thin = read_capture(Path("built.pcap"), Selection(buckets=3), Known()).series
+    thin = read_capture(Path("built.pcap"), SeriesChoice(buckets=3), Known()).series
     assert len(thin) < len(full) / 5
     for column in ("outstanding_bytes", "sack_adjusted_bytes", "window_bytes", "time_s"):
         assert (thin[column].min(), thin[column].max()) == (full[column].min(), full[column].max())
@@ -156,7 +156,7 @@ def test_a_steady_rate_is_drawn_steady_from_a_thinned_series():
     for trip in range(200):
         talk.send(10 + trip, trip * MSS).ack(11 + trip, (trip + 1) * MSS)
     talk.analysed()
-    thin = Capture.of(read_capture(Path("built.pcap"), Selection(buckets=7), Known()))
+    thin = Capture.of(read_capture(Path("built.pcap"), SeriesChoice(buckets=7), Known()))
     assert thin.plot("throughput").axes[0].patches[0].get_data().values == approx(8)
 
 

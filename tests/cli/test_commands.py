@@ -20,7 +20,7 @@ def test_help_imports_nothing_heavy():
 
 def test_the_public_names():
     names = ["Capture", "InputError", "LabctlError", "Results", "__version__", "analyze", "load"]
-    assert labctl.__all__ == names
+    assert labctl.__all__ == [*names, "run"]
     assert all(hasattr(labctl, name) for name in labctl.__all__)
 
 

@@ -11,7 +11,7 @@ from support import SMALL, reseal, sets, write
 import labctl
 from labctl.bundle import compile as bundles
 from labctl.cli.main import main
-from labctl.instruments import bottleneck
+from labctl.emulators.netem import Netem
 
 pytestmark = pytest.mark.lab
 
@@ -131,7 +131,8 @@ def test_a_bottleneck_that_idles_over_its_queue_is_caught(tmp_path, flow):
 
 def test_a_narrower_link_behind_another_emulator_shows_in_the_round_trip(tmp_path, monkeypatch):
     """The queue's own counters are left unread, as they are with a delay box."""
-    monkeypatch.setattr(bottleneck, "has_queue", lambda setup: False)
+    expected, unread = Netem.expected, {"is_sampled": False}
+    monkeypatch.setattr(Netem, "expected", lambda *a: expected(*a).model_copy(update=unread))
     narrower = "tc qdisc change dev labctl0 root netem rate 12Mbit 24 limit 64"
     short = ("duration=3s", "interval=0.5s")
     sound = run(tmp_path / "sound", SMALL, {}, *short)

@@ -10,7 +10,7 @@ from lab_runs import measure
 from support import SMALL, reseal, rows, write
 
 import labctl
-from labctl.measure.tables import analyse
+from labctl.measure.trial import analyse
 from labctl.store.trial_folder import TrialFolder
 
 pytestmark = pytest.mark.lab

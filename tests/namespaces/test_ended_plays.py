@@ -27,10 +27,10 @@ PROVISION = """\
 import sys
 from labctl.errors import LabctlError
 from labctl.provision.plays import Plays
-from labctl.runner.progress import bar
+from labctl.display.progress import bar
 from labctl.spec.inventory import load_inventory
-from labctl.testbed.ssh.fleet import fleet
-from labctl.testbed.ssh.lease import Lease
+from labctl.remote.fleet import fleet
+from labctl.remote.lease import Lease
 
 inventory, play, steps = load_inventory(sys.argv[1]), *sys.argv[2:]
 with fleet(inventory, ["client1"]) as hosts, bar() as shown, Lease(hosts.values(), "test").held():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from support import sets, write
+from support import ROOT, sets, write
 
 import labctl
 from labctl.cli.main import main
@@ -102,6 +102,7 @@ def test_what_was_undone_by_hand_is_cured_too(history, awkward):
 
 
 def test_a_play_does_not_reach_the_same_address_in_another_lab(rig, awkward):
+    Path("callback_plugins").symlink_to(ROOT / "playbooks/callback_plugins")
     task = "ansible.builtin.raw: readlink /proc/self/ns/net; false"
     play = write(f"[{{hosts: client1, gather_facts: false, tasks: [{{{task}}}]}}]", "play.yaml")
     for lab in (rig, awkward):

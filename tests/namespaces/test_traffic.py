@@ -1,12 +1,33 @@
 """The built-in generator, events, a second path and IPv6, over real sshd and in real time."""
 
+import shutil
 from pathlib import Path
 
 import pytest
+from support import ROOT, write
+
+import labctl
 
 pytestmark = pytest.mark.namespaces
 
 BUSY_MACHINE = "waive=[timing, udp-rate, events, rtt, cpu]"
+DELAY_LINE = """\
+from labctl.extend import Emulator, command
+
+class DelayLine(Emulator):
+    name = "delay-line"
+    required_keys = ("host", "options")
+
+    def settable(self, path):
+        return ["rtt"]
+
+    def prepare(self, setup, topology):
+        file, added = topology.path.options["file"], setup.link.to_emulate(topology.bare_rtt_s)
+        undo = command("undo", "write_value", file, "0 0")
+        return [undo, command("write_value", file, f"{added.rtt_s * 500} 0")]
+
+PARTS = [DelayLine()]
+"""
 
 
 def test_files_udp_ping_and_an_event_through_a_command(run, rig):
@@ -64,3 +85,31 @@ def test_sctp_runs_or_is_refused_before_any_trial(run):
         pytest.skip("it would load a module into this machine")
     else:
         assert "its kernel has no SCTP" in run(flows, exit_code=2)
+
+
+def test_hosts_send_and_receive_at_once_and_one_sends_with_a_plug_ins_tool(run):
+    shutil.copytree(ROOT / "examples/labctl_plugins", "labctl_plugins")
+    flows = "flows=[{from: client1, to: server}, {from: server, to: client1, tool: socat}]"
+    results = run(flows, "path={rtt: 20ms}", "duration=2s", "capture=all", BUSY_MACHINE)
+    assert results.flows.direction.tolist() == ["forward", "back"]
+    assert results.flows.idle_rtt_s.tolist() == pytest.approx([0.02, 0.02], abs=0.01)
+    assert results.flows.goodput_bps.min() > 1e6
+    assert sorted(results.trial(1).captures) == ["client1", "server"]
+
+
+def test_a_rate_that_is_set_one_way_only_refuses_a_flow_that_goes_back(run):
+    refusal = run("flows=[{from: server, to: client1}]", exit_code=2)
+    assert "the path's emulator sets buffer, rate only towards it" in refusal
+
+
+def test_a_plug_ins_emulator_delays_the_path_and_is_put_back(run, rig):
+    write(DELAY_LINE, "labctl_plugins/delay_line.py")
+    path = {"emulator": "delay-line", "host": "emulator", "options": {"file": f"{rig.state}/delay"}}
+    inventory = rig.variant(labctl_paths={"default": path})
+    results = run("path={rtt: 60ms}", BUSY_MACHINE, inventory=inventory)
+    assert results.flows.idle_rtt_s[0] == pytest.approx(0.06, abs=0.01)
+    server = rig.on("server", "ip -o -4 address show dev test0").split()[3].partition("/")[0]
+    least_ms = rig.on("client1", f"ping -qc3 -i0.2 {server}").split(" = ")[1].partition("/")[0]
+    assert float(least_ms) < 20
+    shutil.rmtree("labctl_plugins")
+    assert labctl.load("out").trials.equals(results.trials)

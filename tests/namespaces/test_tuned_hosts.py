@@ -57,7 +57,7 @@ def test_programs_run_where_the_profile_says_and_the_report_has_the_cores(run, m
 
     look = 'grep -h Cpus_allowed_list /proc/$(pgrep -P "$(<flow0-server.pid)")/status >raw/allowed'
     arm = Endpoint.arm
-    monkeypatch.setattr(Endpoint, "arm", lambda end: arm(end) + [look] * bool(end.servers))
+    monkeypatch.setattr(Endpoint, "arm", lambda end: arm(end) + [look] * (end.name == "server"))
     cpu = max(os.sched_getaffinity(0))
     results = run(f"tuning={{program_cpus: {cpu}}}")
     allowed = (results.path / "trials/000001/hosts/server/raw/allowed").read_text()

@@ -152,9 +152,20 @@ def test_one_sender_cannot_run_an_algorithm_both_patched_and_plain():
         plan("dell-netem.yaml", "flows.1={from: client1, to: server, algorithm: faster}")
 
 
-def test_a_flow_against_the_paths_direction_is_refused():
-    with pytest.raises(InputError, match="on the other side of the path"):
-        plan("dell-netem.yaml", "flows.0.from=server", "flows.0.to=client1", "flows.1.to=client1")
+def test_the_inventory_says_which_way_a_flow_goes():
+    turned = ("flows.0.from=server", "flows.0.to=client1")
+    setup = plan("dell-netem.yaml", *turned).cells[0].setup
+    assert [setup.links[flow.via[0]].is_back for flow in setup.flows] == [True, False]
+    with pytest.raises(InputError, match=r"both on the near side .* other side: server"):
+        plan("dell-netem.yaml", *turned, "flows.1.to=client1")
+    with pytest.raises(InputError, match="the inventory has this host on the far side"):
+        plan("dell-netem.yaml", "hosts.server.side=near")
+
+
+def test_a_delay_box_carries_a_flow_back_and_claims_nothing_else_of_that_way():
+    turned = ("flows.0.from=server", "flows.0.to=client1")
+    _, back = plan("dell-delay-box.ini", *turned).cells[-1].setup.links
+    assert back.properties == {"rtt": 0.03}
 
 
 @pytest.mark.parametrize(("buffer", "packets"), [("90kB", 10), ("60 packets", 60), ("1bdp", 416)])

@@ -53,7 +53,7 @@ def real_plan(inventory, text, *overrides):
         ("flows.0.protocol=udp flows.0.rate=1Mbit flows.0.streams=2", "UDP has one"),
         ("flows.0.protocol=udp flows.0.rate=99Gbit", "datagrams a second"),
         ("flows.0.protocol=sctp flows.0.algorithm=reno", "this is for tcp"),
-        ("flows.0.protocol=sctp flows.0.tool=iperf3", "built-in generator for sctp"),
+        ("flows.0.protocol=sctp flows.0.tool=iperf3", "iperf3 cannot do sctp"),
         ("flows.0.protocol=sctp flows.0.message=1MB", "raise 'window'"),
         ("flows.0.role=cross", "add a flow to be measured"),
         ("flows.0.count=2", "add the 'size'"),
@@ -61,7 +61,7 @@ def real_plan(inventory, text, *overrides):
         ("flows.0.size=1MB flows.0.count=20001", "limit of 20,000"),
         ("flows.0.via=a", "write 'paths' with labels"),
         ("paths.a.rate=1Gbit", "keep one"),
-        ("path.queue=red", "'drop-tail' or 'fq_codel'"),
+        ("path.queue=red", "choose from: drop-tail, fq_codel"),
         ("flows.0.protocol=udp flows.0.rate=1kbit", "one datagram of 1472 bytes takes 11.8 s"),
         ("path.rtt=4s", "first packet takes 2 s to arrive; lengthen 'duration'"),
         ("path.rate=1kbit", "first packet takes 12.3 s"),
@@ -115,7 +115,7 @@ def test_flows_events_and_sizes_follow_their_own_path():
     trial = plan.trial(plan.cells[0], 1)
     assert (trial.setup.flows[1].window_bytes, trial.values) == (100_000, {"x": 50_000})
     assert [(event.at_s, event.path) for event in trial.setup.events] == [(1, 1), (3, 1)]
-    assert [len(path.flows) for path in trial.setup.paths] == [1, 2]
+    assert [len(path.flows) for path in trial.setup.by_link] == [1, 2]
     assert Trial.model_validate_json(trial.model_dump_json()) == trial
 
 

@@ -18,7 +18,7 @@ from support import ROOT, eventually, write
 from labctl import LabctlError
 from labctl.provision.power import power_control, power_state, redfish
 from labctl.provision.power.ipmi import Ipmi
-from labctl.provision.power.manual import Manual
+from labctl.provision.power.manual import ManualPower
 from labctl.provision.power.redfish import Redfish
 from labctl.spec.inventory import Inventory, InventoryHost, load_inventory
 from labctl.spec.lab_variables import Bmc, HostVariables
@@ -320,7 +320,7 @@ def test_a_person_is_asked_only_at_a_terminal(monkeypatch):
     said, keyboard = [], io.StringIO("\n")
     monkeypatch.setattr(sys, "stdin", keyboard)
     with pytest.raises(LabctlError, match="nobody is at the terminal"):
-        Manual("client1", said.append).reset()
+        ManualPower("client1", said.append).reset()
     keyboard.isatty = lambda: True
-    assert Manual("client1", said.append).reset() == "reset by hand"
+    assert ManualPower("client1", said.append).reset() == "reset by hand"
     assert said == ["Reset client1 by hand, then press Enter."]

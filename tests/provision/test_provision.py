@@ -1,6 +1,5 @@
 """Choosing hosts, reading Ansible's output, and what happens to a host that stays silent."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -66,23 +65,23 @@ def test_a_release_names_exactly_one_recipe():
     assert not runs_recipe("6.1.0-18-cloud-amd64", "cloud")
 
 
-def printed(kind, name, result):
-    return f"{kind}: [{name}]{': FAILED!' * (kind == 'fatal')} => {json.dumps(result, indent=4)}\n"
+def happened(kind, name, result):
+    return [{"kind": kind, "host": name, **result}]
 
 
 def test_a_scripts_cause_is_told_without_its_chatter():
     result = {"stdout": "change: a\r\ngood=6.1\r\nno room\r\n", "stderr": "Connection to a closed."}
-    transcript = Transcript(printed("fatal", "a -> builder", result) + 'ok: [a] => {"msg', 2)
+    transcript = Transcript(happened("failed", "a", result), 2)
     assert (transcript.failures, transcript.notes("changes")) == ({"a": "no room"}, [])
 
 
-SILENT = printed("ok", "client1", {"msg": {"silent": True}})
-SILENT += printed("fatal", "client1", {"msg": "no answer, and the host is NOT back"})
-RUNNING = printed("ok", "client1", {"msg": {"running": RELEASE}})
+SILENT = happened("ok", "client1", {"msg": {"silent": True}})
+SILENT += happened("failed", "client1", {"msg": "no answer, and the host is NOT back"})
+RUNNING = happened("ok", "client1", {"msg": {"running": RELEASE}})
 
 
 def boot(*outputs):
-    transcripts = iter(Transcript(text, 2 * ("fatal" in text)) for text in outputs)
+    transcripts = iter(Transcript(events, 2 if events is SILENT else 0) for events in outputs)
     plays = SimpleNamespace(inventory=LAB, reporter=QUIET, run=lambda *_: next(transcripts))
     return kernels.boot(plays, {"client1": find_recipe("hstcp")})
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import eventually, write
+from support import ROOT, eventually, write
 
 from labctl.remote.host import HostError, Remote
 from labctl.spec.ansible import try_playbook
@@ -121,6 +121,7 @@ def test_a_play_logs_in_by_password_although_labctl_is_not_on_the_path(ports, mo
     hosts_of(ports[0], {"password": by_password})
     tasks = [{"raw": WHO, "register": "seen"}, {"debug": {"msg": {"who": "{{ seen.stdout }}"}}}]
     play = write(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]), "play.yaml")
+    Path("callback_plugins").symlink_to(ROOT / "playbooks/callback_plugins")
     played = try_playbook(str(play.resolve()), Path("hosts.json"), {}, lambda _: None)
     assert played.failures == {}
     assert [who(answer)[0] for _, answer in played.notes("who")] == ["newuser"]

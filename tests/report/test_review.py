@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import threading
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -214,19 +215,19 @@ def test_the_comparison_with_published_figures_exports_numbers(example):
 
 
 def test_figures_are_the_same_from_any_process(monkeypatch):
-    def files(cores):
-        monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(cores))
+    def files(cores, unsendable=None):
+        monkeypatch.setattr("loky.cpu_count", lambda: cores)
         figures = labctl.load(EXAMPLE).figures()
-        figures["goodput"].axes[0].format_coord = lambda x, y: ""  # which cannot be pickled
+        figures["goodput"].unsendable = unsendable
+        drawn_here.clear()
         return rendering.files_of({name: figures[name] for name in ("timelines", "goodput")})
 
+    drawn_here, avoid = [], rendering._avoid_ligatures
+    monkeypatch.setattr(rendering, "_avoid_ligatures", lambda f: drawn_here.append(avoid(f)))
     monkeypatch.setattr(rendering, "_FEWEST_A_PROCESS", 1)
-    alone, ask, answers = files(1), rendering._ask_worker, []
-    monkeypatch.setattr(rendering, "_ask_worker", lambda f: answers.append(ask(f)) or answers[-1])
-    assert files(2) == alone
-    assert answers[0]
-    monkeypatch.setattr(rendering, "_WORKER", "raise SystemExit(1)")
-    assert files(2) == alone
+    alone = files(1)
+    assert (files(2), len(drawn_here)) == (alone, 1)
+    assert (files(2, unsendable=threading.Lock()), len(drawn_here)) == (alone, 2)
 
 
 def test_load_writes_nothing(example):

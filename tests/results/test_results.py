@@ -9,7 +9,7 @@ import pytest
 from support import EXAMPLE, rows
 
 import labctl
-from labctl.results.precision import relative_half_width
+from labctl.results.statistics import Estimate
 from labctl.store.csv_table import CsvTable
 from labctl.store.run_folder import RunFolder
 
@@ -125,5 +125,7 @@ def test_text_is_never_a_formula(tmp_path):
 
 
 def test_the_half_width_is_students():
-    assert relative_half_width([9, 10, 11]) == pytest.approx(4.3027 / math.sqrt(3) / 10, rel=1e-4)
-    assert relative_half_width([10]) == math.inf
+    assert Estimate.of([9, 10, 11]).relative_half_width == pytest.approx(
+        4.3027 / math.sqrt(3) / 10, rel=1e-4
+    )
+    assert Estimate.of([10]).relative_half_width == math.inf

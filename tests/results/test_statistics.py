@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from labctl.results.precision import relative_half_width
 from labctl.results.statistics import Estimate, Gain, compare, holm, welch
 
 DRAWS = 4000
@@ -36,7 +35,8 @@ def test_the_interval_of_a_gain_covers_95_percent(n, baseline_n, deviation):
 def test_stopping_for_precision_costs_a_little_coverage():
     covered = []
     for sample in np.random.default_rng(3).normal(600, 18, (2000, 30)).tolist():
-        n = next((n for n in range(5, 30) if relative_half_width(sample[:n]) <= 0.02), 30)
+        widths = {n: Estimate.of(sample[:n]).relative_half_width for n in range(5, 30)}
+        n = next((n for n, width in widths.items() if width <= 0.02), 30)
         covered.append(abs(np.mean(sample[:n]) - 600) <= Estimate.of(sample[:n]).half_width)
     assert 0.90 < np.mean(covered) < 0.95
 

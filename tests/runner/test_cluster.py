@@ -139,3 +139,30 @@ def test_unfit_workers_are_named_before_anything_is_made(cli, cluster, tmp_path)
 def test_refusals(cli, words, cause):
     result = cli("run", write(SMALL), *words, "--out", "out")
     assert (result.exit_code, cause in result.stderr, Path("out").exists()) == (2, True, False)
+
+
+@pytest.mark.lab
+def test_a_worker_is_sent_the_lab_folders_plug_ins(cli, cluster):
+    shutil.copytree(ROOT / "examples/labctl_plugins", "labctl_plugins")
+    Path("elsewhere").mkdir()
+    cluster.folder = Path("elsewhere").resolve()
+    cluster.worker("one")
+    words = ("--set", "flows.0.tool=socat", "--seed", 1)
+    assert cli("run", write(SMALL), *words, "--out", "here").exit_code == 0
+    there = cli("run", write(SMALL), *words, "--out", "there", "--scheduler", cluster.address)
+    assert there.exit_code == 0, there.output
+    assert rows("there/trials.csv") == rows("here/trials.csv")
+    assert float(rows("there/trials.csv")[0]["ramp_s"]) > 0
+
+
+def test_a_worker_says_that_it_lacks_an_installed_plug_in(cluster):
+    write("PARTS = []", "site/theirs.py")
+    write("Name: theirs\nVersion: 1\n", "site/theirs-1.dist-info/METADATA")
+    write("[labctl.plugins]\ntheirs = theirs\n", "site/theirs-1.dist-info/entry_points.txt")
+    cluster.worker("one")
+    search = os.pathsep.join(["site", str(ROOT)])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", search)
+        run = cluster.run()
+    assert "it lacks the plug-in theirs; install that" in run.communicate(timeout=120)[1]
+    assert (run.returncode, Path("out").exists()) == (2, False)

@@ -110,10 +110,10 @@ def test_a_copy_of_a_trial_is_not_counted_twice(cli, example):
 
 def test_a_gap_among_further_repetitions_is_filled_first():
     class Done:
-        cell, status = 0, "ok"
+        labels, status = {}, "ok"
 
         def __init__(self, number):
-            self.number, self.goodput_bps, self.row = number, number, {"repetition": number}
+            self.number = self.goodput_bps = self.repetition = number
 
     plan = plan_of(SMALL, "repeat={min: 2, max: 5, precision: 1%}")
     ledger, rounds = Ledger(plan), []

@@ -66,7 +66,7 @@ def refused(cli, *words):
         ("2s", "2s\nexclude: [{rtt: [10ms, 30ms]}]", "2: exclude", "every cell"),
         ("2s", "2s\nreport: {rows: [size]}", "2: report", "not an axis"),
         ("2s", "!!python/object:os.system x", "1: duration", "means nothing"),
-        ("to: b", "to: a", "12: flows.0.to", "also sends"),
+        ("to: b", "to: a", "12: flows.0.to", "both on the near side"),
         ("to: b", "to: $(reboot)", "12: flows.0.to", "not an axis"),
         ("to: b", "to: b\n    window: 5", "13: flows.0.window", "such as 5M"),
         ("to: b", "to: b\n    streams: 1.5", "13: flows.0.streams", "whole number"),

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
-from labctl.measure.tables import analyse
 from labctl.results import cached
 from labctl.store.cache import CacheEntry
 from labctl.store.run_folder import RunFolder
@@ -29,11 +28,11 @@ def trial(example):
 
 
 def test_a_hit_equals_the_analysis_and_does_not_repeat_it(trial, monkeypatch):
-    result, rows = analyse(trial)
+    result, intervals = cached.analyse(trial)
     monkeypatch.delattr(cached, "analyse")
     hit = analysed(trial)
     assert repr(hit.result) == repr(result)
-    assert hit.intervals() == {name: [row[name] for row in rows] for name in rows[0]}
+    assert hit.intervals() == intervals
 
 
 def test_an_edit_that_keeps_size_and_date_is_noticed(trial):
@@ -57,20 +56,20 @@ def test_files_that_come_and_go_are_noticed(trial):
 def test_a_damaged_entry_is_ignored(trial, example, damage):
     entry = example / ".cache/000001"
     entry.write_bytes(damage(entry.read_bytes()))
-    assert analysed(trial).result == analyse(trial)[0]
+    assert analysed(trial).result == cached.analyse(trial).result
 
 
 def test_it_may_be_deleted_or_unwritable_and_reading_writes_nothing(trial, example):
     shutil.rmtree(example / ".cache")
-    assert analysed(trial).result == analyse(trial)[0]
+    assert analysed(trial).result == cached.analyse(trial).result
     assert not (example / ".cache").exists()
     (example / ".cache").touch()
-    assert analysed(trial, keep=True).result == analyse(trial)[0]
+    assert analysed(trial, keep=True).result == cached.analyse(trial).result
 
 
 def test_changed_code_analyses_anew(trial, example):
     shutil.copytree(ROOT / "labctl", "other/labctl", symlinks=True)
-    with Path("other/labctl/analysis/tables.py").open("a") as file:
+    with Path("other/labctl/measure/trial.py").open("a") as file:
         file.write("\ndef analyse(folder):\n    raise SystemExit(42)\n")
     script = (
         "import sys, pathlib, labctl.results.cached as c;"

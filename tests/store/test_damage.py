@@ -70,7 +70,7 @@ def sweep(trial, damages=damages):
 
 def figures(analysis):
     row = analysis.result.row | {"notes": None}
-    return row, analysis.result.flow_rows, analysis.dynamics, analysis.intervals()
+    return row, analysis.result.flow_rows, analysis.result.courses, analysis.intervals()
 
 
 def is_spoiled_by(name, result):

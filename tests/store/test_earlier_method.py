@@ -8,7 +8,7 @@ import pytest
 from lab_runs import EXPERIMENTS
 
 import labctl
-from labctl.measure import superseded
+from labctl.measure.format1 import superseded
 from labctl.store.trial_folder import Manifest
 
 

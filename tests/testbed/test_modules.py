@@ -1,4 +1,4 @@
-"""Which C files real hosts load, as far as that shows without one. See also vms/test_modules.py."""
+"""Which C files real hosts load, as far as that shows without one. See also vms/test_loading.py."""
 
 import hashlib
 from dataclasses import replace

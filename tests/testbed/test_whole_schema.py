@@ -105,7 +105,7 @@ class Draw(random.Random):
 
 def bounds_bps(setup):
     """Of the flows' sum. The lower bound is loose, and holds only where nothing hinders TCP."""
-    most = sum(max(link.rate_bps for _, link in path.links_over_time) for path in setup.paths)
+    most = sum(max(link.rate_bps for _, link in path.links_over_time) for path in setup.by_link)
     link, rtt_s = setup.link, max(setup.link.rtt_s, 0.001)
     rate_bps = min(link.rate_bps, link.access_bps or link.rate_bps)
     is_plain = (

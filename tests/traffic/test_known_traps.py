@@ -13,7 +13,7 @@ from labctl.bundle.compile import LIBRARY, write_bundle
 from labctl.instruments import sample_sockets
 from labctl.store.trial_folder import TrialFolder
 from labctl.testbed.virtual.network import topology
-from labctl.traffic import iperf3
+from labctl.traffic.iperf3 import Iperf3
 
 
 @pytest.fixture
@@ -34,12 +34,15 @@ def library(commands):
 
 def test_a_document_that_iperf3_prints_twice_counts_once():
     document = '{"end": {"sum_received": {"bits_per_second": 5e6}}}\n'
-    assert iperf3.own_rate(write(document * 2, "server"), streams=1) == 5e6
+    assert Iperf3().own_rate(write(document * 2, "server"), streams=1) == 5e6
 
 
 def test_a_busy_iperf3_server_is_a_complaint_and_no_rate():
     output = write('{"start": {}, "end": {}, "error": "the server is busy"}', "client")
-    assert (iperf3.own_rate(output, 1), iperf3.complaint(output)) == (None, "the server is busy")
+    assert (Iperf3().own_rate(output, 1), Iperf3().complaint(output)) == (
+        None,
+        "the server is busy",
+    )
 
 
 def test_each_trial_gets_a_new_server_with_a_deadline_and_waits_until_it_listens(script):

@@ -65,9 +65,15 @@ def test_events_change_delay_rate_and_loss(eventful):
     ("results", "file", "old", "new", "reason"),
     [
         ("eventful", "emulator/raw/event0-drops", "(dropped 1", "(dropped 0", "dropped 0 packets"),
-        ("eventful", "emulator/raw/event1", "delay 30ms", "delay 10ms", "other settings"),
-        ("eventful", "emulator/raw/event2", "rate 5Mbit", "rate 50Mbit", "other settings"),
-        ("eventful", "emulator/raw/event3", "loss 1%", "", "other settings"),
+        ("eventful", "emulator/raw/event1.json", '"delay":0.03', '"delay":0.01', "other settings"),
+        (
+            "eventful",
+            "emulator/raw/event2.json",
+            '"rate":625000',
+            '"rate":6250000',
+            "other settings",
+        ),
+        ("eventful", "emulator/raw/event3.json", '"loss":0.01', '"loss":0', "other settings"),
         ("eventful", "emulator/raw/event3.late", "\n", "99999999\n", "ms late"),
         (
             "eventful",

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from labctl.display.text import plural
 from labctl.importing.logs.verdict import LoggedTest
 
 Settings = dict[str, str]
@@ -42,7 +43,7 @@ def _settings(test: LoggedTest, seen: dict[str, list[float]]) -> Settings:
     settings = {"protocol": recording.protocol, "direction": test.direction}
     for direction in test.directions[:1]:
         figure, count = direction.figure, direction.streams
-        settings["streams"] = f"{count} stream{'s' * (count != 1)}" if count else None
+        settings["streams"] = f"{count} {plural('stream', count)}" if count else None
         if test.status == "ok":
             seconds = _like_an_earlier("time", figure.seconds, seen)
             settings["time"] = f"{round(seconds) if seconds >= 1 else round(seconds, 2)} s"

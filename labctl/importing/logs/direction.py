@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 from labctl.importing.logs import sums
 from labctl.importing.logs.loss import loss_of
-from labctl.importing.logs.recording import Reading, Recording
+from labctl.importing.logs.recording import LoggedReading, Recording
 from labctl.importing.logs.totals import View
 
 
 @dataclass(frozen=True)
 class Direction:
-    figure: Reading
+    figure: LoggedReading
     streams: int | None
-    sent: Reading | None
+    sent: LoggedReading | None
     """The sender's total."""
     loss: float | None
-    intervals: list[Reading]
+    intervals: list[LoggedReading]
     """Of all streams together, from one side."""
     doubt: str | None
     """Why the figure is not that of a whole test."""
@@ -76,7 +76,7 @@ def _doubt(recording: Recording, receiver: View, sender: View) -> str | None:
     return None
 
 
-def _best(receiver: View, sender: View) -> tuple[View, Reading | None]:
+def _best(receiver: View, sender: View) -> tuple[View, LoggedReading | None]:
     ended = receiver.total or sender.total
     if not receiver.counted and (seen := receiver.intervals_of(ended)):
         receiver.notes.append("added up from the receiver's intervals, as it printed no total")

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from labctl.errors import InputError
-from labctl.importing.logs.recording import Reading
+from labctl.importing.logs.recording import LoggedReading
 from labctl.importing.logs.text_rows import CONNECTION, ROW
 
 _CLOCK = re.compile(r"\d\d:\d\d|^\[?\d{10,19}(?:\.\d+)?[]:]?$")
@@ -19,7 +19,7 @@ class InterleavedError(InputError):
         )
 
 
-def overlaps(row: Reading, last: Reading) -> bool:
+def overlaps(row: LoggedReading, last: LoggedReading) -> bool:
     """No one stream has two such intervals, although iperf3 can print its last one twice."""
     repeated = (row.start_s, row.size_bytes) == (last.start_s, last.size_bytes)
     return row.start_s < last.end_s and not repeated

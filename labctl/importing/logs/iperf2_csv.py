@@ -11,7 +11,7 @@ from labctl.errors import InputError
 from labctl.importing.logs.interleaving import InterleavedError, overlaps
 from labctl.importing.logs.iperf2_streams import Group, Stream, grouped, paired
 from labctl.importing.logs.iperf2_tests import record
-from labctl.importing.logs.recording import Reading, Recording, Side
+from labctl.importing.logs.recording import LoggedReading, Recording, Side
 from labctl.importing.logs.text_rows import is_listening_port
 
 _HOST, _TIME, _WHOLE = r"[\w.:%-]{0,80}", r"\d{1,9}(?:\.\d{1,9})?", r"(?:\.0*)?"
@@ -43,7 +43,7 @@ class _Row(NamedTuple):
     name: str
     one: tuple[str, int]
     other: tuple[str, int]
-    reading: Reading
+    reading: LoggedReading
     time_s: float | None
     udp: bool
     side: Side | None
@@ -131,7 +131,7 @@ def _recording(groups: list[Group], at_server: bool, source_first: bool) -> Reco
     return recording
 
 
-def _timed(total: Reading) -> Reading:
+def _timed(total: LoggedReading) -> LoggedReading:
     """The period is printed to a tenth of a second, but the size and the rate are exact."""
     seconds = total.size_bytes * 8 / total.rate_bps if total.rate_bps else total.seconds
     fits = abs(seconds - total.seconds) <= _TIME_STEP_S
@@ -166,7 +166,7 @@ def _streams(rows: list[_Row], source_first: bool) -> list[Stream]:
     return streams
 
 
-def _is_seen_twice(stream: Stream, interval: Reading) -> bool:
+def _is_seen_twice(stream: Stream, interval: LoggedReading) -> bool:
     """From 2.1 both ends write a connection's rows alike, so that each interval comes twice."""
     return len(stream.rows) == 2 if stream.ended else overlaps(interval, stream.rows[-1])
 
@@ -194,7 +194,7 @@ def _parse(line: str, header: str) -> _Row | None:
         rate * (end_s - start_s + _TIME_STEP_S) < size * 4 and not found["more"]
     ):
         return None  # cut off within its rate
-    reading, more = Reading(start_s, end_s, size, rate), found["more"]
+    reading, more = LoggedReading(start_s, end_s, size, rate), found["more"]
     side: Side | None = "receiver" if "readcnt" in header else "sender" if header else None
     columns = more.count(",")
     udp = "jitter" in header if header else columns in _UDP_COLUMNS or bool(_LIKE_UDP.match(more))

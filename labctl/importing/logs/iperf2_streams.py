@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from labctl.importing.logs.interleaving import overlaps
-from labctl.importing.logs.recording import ROUNDING, Reading, Side
+from labctl.importing.logs.recording import ROUNDING, LoggedReading, Side
 
 _LATEST_START_S = 3
 
@@ -32,19 +32,19 @@ class Stream:
     side: Side | None = None
     """Where the rows show it, whatever the addresses suggest."""
     began_s: float | None = None
-    rows: list[Reading] = field(default_factory=list)
+    rows: list[LoggedReading] = field(default_factory=list)
     row_lines: list[int] = field(default_factory=list)
     ended: bool = False
-    report: Reading | None = None
+    report: LoggedReading | None = None
     """The receiver's total, which a UDP server sends back."""
-    sum_after: Reading | None = None
+    sum_after: LoggedReading | None = None
     """The [SUM] that followed its last row."""
     stands_for: int | None = None
     """Its rows are sums of this many streams; 0 if the log does not say."""
     displaced: "Stream | None" = None
     """An unfinished stream whose name it took: one that was cut off, or else still runs."""
 
-    def is_shared(self, row: Reading) -> bool:
+    def is_shared(self, row: LoggedReading) -> bool:
         """The row shows that the stream which it displaced still writes under the same name."""
         if not self.displaced:
             return False
@@ -56,11 +56,11 @@ class Stream:
             return len(self.displaced.rows) != 1  # whose one row was its own total
         return not self.takes(row)
 
-    def runs_on_with(self, row: Reading) -> bool:
+    def runs_on_with(self, row: LoggedReading) -> bool:
         """The row can only be its next interval, or the total of its intervals."""
         return not self.ended and (row.start_s > 0 or len(self.rows) > 1) and self.takes(row)
 
-    def takes(self, row: Reading) -> bool:
+    def takes(self, row: LoggedReading) -> bool:
         """False if the row starts another stream of the same name."""
         if not self.rows or not self._starts_over(row):
             return not self.ended
@@ -69,13 +69,13 @@ class Stream:
         twin = not self.local and len(self.rows) == 1 and row.size_bytes != last.size_bytes
         return not self.ended and not twin and row.end_s >= last.end_s * (1 - ROUNDING)
 
-    def add(self, row: Reading, line: int) -> None:
+    def add(self, row: LoggedReading, line: int) -> None:
         self.ended = bool(self.rows) and self._starts_over(row)
         self.rows.append(row)
         self.row_lines.append(line)
         self.last_line, self.sum_after = line, None
 
-    def _starts_over(self, row: Reading) -> bool:
+    def _starts_over(self, row: LoggedReading) -> bool:
         last = self.rows[-1]
         return row.start_s < last.start_s or row.start_s == last.start_s == 0 < last.end_s
 

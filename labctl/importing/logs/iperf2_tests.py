@@ -3,7 +3,7 @@
 from collections import Counter
 
 from labctl.importing.logs.iperf2_streams import Group, Stream
-from labctl.importing.logs.recording import ROUNDING, SIMULTANEOUS, Reading, Recording
+from labctl.importing.logs.recording import ROUNDING, SIMULTANEOUS, LoggedReading, Recording
 
 
 def record(groups: list[Group], at_server: bool) -> Recording:
@@ -35,7 +35,7 @@ def record(groups: list[Group], at_server: bool) -> Recording:
 
 def _readings(
     stream: Stream, recording: Recording, reverse: bool, periods: set[tuple[float, float]]
-) -> list[Reading]:
+) -> list[LoggedReading]:
     side = stream.side or recording.local_side(reverse)
     name = stream.name if stream.stands_for is None else None
     readings = [row._replace(stream=name, side=side, reverse=reverse) for row in stream.rows]

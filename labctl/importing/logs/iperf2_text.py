@@ -9,7 +9,13 @@ from labctl.importing.logs.interleaving import InterleavedError
 from labctl.importing.logs.iperf2_streams import Stream, grouped, paired
 from labctl.importing.logs.iperf2_tests import record
 from labctl.importing.logs.recording import Recording
-from labctl.importing.logs.text_rows import COMMAND, CONNECTION, Row, is_listening_port, parse_row
+from labctl.importing.logs.text_rows import (
+    COMMAND,
+    CONNECTION,
+    TextRow,
+    is_listening_port,
+    parse_row,
+)
 
 _CLIENT = re.compile(r"Client connecting to (\S+), (TCP|UDP) port (\d{1,5})")
 _SERVER = re.compile(r"Server listening on (TCP|UDP) port (\d{1,5})")
@@ -121,7 +127,7 @@ class _Reader:
             ports = stream.local[1], stream.peer[1]
             stream.accepted = not section.target and is_listening_port(*ports)
 
-    def _row(self, number: int, row: Row, line: str) -> None:
+    def _row(self, number: int, row: TextRow, line: str) -> None:
         reading, latest = row.reading, self._latest
         if reading.stream is None and latest and latest.stands_for is None:
             if reading.start_s == 0:
@@ -148,7 +154,7 @@ class _Reader:
             stream.protocol = "udp"
             stream.accepted |= not stream.local and not stream.report
 
-    def _stream_of(self, number: int, row: Row) -> Stream:
+    def _stream_of(self, number: int, row: TextRow) -> Stream:
         if row.tag in self._by_tag:
             return self._by_tag[row.tag]
         name = row.tag.lstrip("*")

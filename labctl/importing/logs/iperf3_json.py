@@ -7,7 +7,7 @@ from typing import Any
 from labctl.importing.logs import iperf3_text
 from labctl.importing.logs.interleaving import InterleavedError
 from labctl.importing.logs.json_documents import CUT_OFF, REVERSE, Document
-from labctl.importing.logs.recording import Reading, Recording, Side
+from labctl.importing.logs.recording import LoggedReading, Recording, Side
 
 _LARGEST = 1e18
 _TEXT_EVENTS = ("error", "server_output_text")
@@ -126,7 +126,9 @@ def _recording(document: Document, nested: bool = False) -> Recording:
     return recording
 
 
-def _intervals(document: Document, suffix: str, reverse: bool, side: Side) -> Iterator[Reading]:
+def _intervals(
+    document: Document, suffix: str, reverse: bool, side: Side
+) -> Iterator[LoggedReading]:
     for interval in _parts(document, "intervals"):
         figures = _part(interval, f"sum{suffix}")
         if figures.get("omitted") or not (reading := _reading(figures, reverse, side)):
@@ -139,7 +141,7 @@ def _intervals(document: Document, suffix: str, reverse: bool, side: Side) -> It
         yield reading._replace(cwnd_bytes=sum(windows) or None, rtt_s=fmean(rtts) if rtts else None)
 
 
-def _totals(end: Document, suffix: str, reverse: bool) -> Iterator[Reading]:
+def _totals(end: Document, suffix: str, reverse: bool) -> Iterator[LoggedReading]:
     # Before 3.11 UDP has only "sum": the sender's rate, beside the receiver's loss.
     sent = _part(end, f"sum_sent{suffix}") or _part(end, f"sum{suffix}")
     for reading in (
@@ -150,13 +152,13 @@ def _totals(end: Document, suffix: str, reverse: bool) -> Iterator[Reading]:
             yield reading._replace(total=True)
 
 
-def _reading(figures: Document, reverse: bool, side: Side) -> Reading | None:
+def _reading(figures: Document, reverse: bool, side: Side) -> LoggedReading | None:
     start_s, size = _number(figures, "start") or 0, _number(figures, "bytes")
     end_s, rate = _number(figures, "end"), _number(figures, "bits_per_second")
     if size is None or end_s is None or end_s - start_s < 1e-9:
         return None
     jitter_ms, lost = _number(figures, "jitter_ms"), _count(figures, "lost_packets")
-    return Reading(
+    return LoggedReading(
         *(start_s, end_s, size, size * 8 / (end_s - start_s) if rate is None else rate),
         side=side,
         reverse=reverse,

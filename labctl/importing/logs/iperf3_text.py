@@ -5,8 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from labctl.importing.logs.interleaving import InterleavedError, overlaps
-from labctl.importing.logs.recording import Reading, Recording, Side
-from labctl.importing.logs.text_rows import COMMAND, CONNECTION, Row, is_listening_port, parse_row
+from labctl.importing.logs.recording import LoggedReading, Recording, Side
+from labctl.importing.logs.text_rows import (
+    COMMAND,
+    CONNECTION,
+    TextRow,
+    is_listening_port,
+    parse_row,
+)
 
 IDLE_SERVER_STOPPED = "interrupt - the server has terminated"
 
@@ -24,7 +30,7 @@ _DEFAULT_PORT = 5201
 @dataclass
 class _Test:
     recording: Recording = field(default_factory=lambda: Recording("iperf3"))
-    rows: list[Row] = field(default_factory=list)
+    rows: list[TextRow] = field(default_factory=list)
     sockets: set[str] = field(default_factory=set)
     introduced: bool = False
     reverse: bool | None = None
@@ -38,7 +44,7 @@ class _Test:
     follows_unfinished: bool = False
     """The test before it was cut off, or else is still running."""
     ends: set[tuple[str, str]] = field(default_factory=set)
-    latest: dict[str, Reading] = field(default_factory=dict)
+    latest: dict[str, LoggedReading] = field(default_factory=dict)
     """Each stream's last interval."""
 
     @property
@@ -61,7 +67,7 @@ class _Test:
         self.ends.add((found["local"], found["local_port"]))
         self.sockets.add(found["tag"])
 
-    def add(self, row: Row) -> None:
+    def add(self, row: TextRow) -> None:
         label = _LABEL.search(row.rest)
         total = bool(label) or (self.in_summary and row.reading.start_s == 0)
         self.recording.omitted |= "(omitted)" in row.rest
@@ -73,7 +79,7 @@ class _Test:
             self.latest[row.tag] = row.reading
         self.rows.append(row._replace(reading=row.reading._replace(total=total)))
 
-    def is_of_another_test(self, row: Row) -> bool:
+    def is_of_another_test(self, row: TextRow) -> bool:
         if not (self.follows_unfinished and row.reading.stream):
             return False
         last = self.latest.get(row.tag)
@@ -81,7 +87,7 @@ class _Test:
         stranger = bool(self.sockets) and row.tag not in self.sockets
         return stranger or bool(running and last and overlaps(row.reading, last))
 
-    def is_over_before(self, row: Row) -> bool:
+    def is_over_before(self, row: TextRow) -> bool:
         """Only the rows tell, in a log whose banners were filtered out."""
         if _LABEL.search(row.rest):
             return _kind(row) in self.summarised
@@ -143,7 +149,7 @@ class _Test:
             recording.adopt(server)
         return recording
 
-    def _intervals(self) -> list[Row]:
+    def _intervals(self) -> list[TextRow]:
         return [row for row in self.rows if not row.reading.total]
 
     def _side_shown(self) -> Side | None:
@@ -227,5 +233,5 @@ def read(lines: Iterable[str]) -> list[Recording]:
     ]
 
 
-def _kind(row: Row) -> tuple[str, str, bool]:
+def _kind(row: TextRow) -> tuple[str, str, bool]:
     return row.tag, row.role, "receiver" in row.rest

@@ -1,7 +1,7 @@
 """UDP's loss, checked against the receiver's intervals and against both ends' bytes."""
 
 from labctl.importing.logs import sums
-from labctl.importing.logs.recording import Reading, Recording
+from labctl.importing.logs.recording import LoggedReading, Recording
 from labctl.importing.logs.totals import View
 
 _MOST_IN_FLIGHT = 0.1
@@ -36,7 +36,9 @@ def loss_of(recording: Recording, receiver: View, sender: View, notes: list[str]
     return printed
 
 
-def _counts(recording: Recording, receiver: View, sender: View, notes: list[str]) -> Reading | None:
+def _counts(
+    recording: Recording, receiver: View, sender: View, notes: list[str]
+) -> LoggedReading | None:
     """The row that holds the receiver's count of lost datagrams."""
     total, old = receiver.total, sender.total
     # iperf3's sender row says 0 lost, whatever happened; its unlabelled one has the real loss.
@@ -56,7 +58,11 @@ def _counts(recording: Recording, receiver: View, sender: View, notes: list[str]
 
 
 def _miscounted(
-    recording: Recording, counts: Reading, sent: Reading, arrived: Reading, slack: float
+    recording: Recording,
+    counts: LoggedReading,
+    sent: LoggedReading,
+    arrived: LoggedReading,
+    slack: float,
 ) -> bool:
     """The datagrams that are said to have arrived do not make up the bytes that did."""
     if not sent.datagrams:
@@ -67,5 +73,5 @@ def _miscounted(
     return abs(claimed - arrived.size_bytes) > slack * sent.size_bytes
 
 
-def _share(counts: Reading) -> float:
+def _share(counts: LoggedReading) -> float:
     return max(0, counts.lost or 0) / (counts.datagrams or 1)

@@ -10,7 +10,7 @@ ROUNDING = 0.02
 SIMULTANEOUS = "another test in this log ran at the same time"
 
 
-class Reading(NamedTuple):
+class LoggedReading(NamedTuple):
     """One row of figures."""
 
     start_s: float
@@ -50,7 +50,7 @@ class Recording:
     at_server: bool = False
     """The server wrote the log."""
     algorithm: str | None = None
-    readings: list[Reading] = field(default_factory=list)
+    readings: list[LoggedReading] = field(default_factory=list)
     streams: dict[bool, int] = field(default_factory=dict)
     """By `reverse`, where the log gives their number."""
     one_after_another: bool = False

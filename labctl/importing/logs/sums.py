@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 
-from labctl.importing.logs.recording import ROUNDING, Reading
+from labctl.importing.logs.recording import ROUNDING, LoggedReading
 
 _SAME_PERIOD = 0.005
 _LAST_GAP_S = 1
 """iperf 2 prints no interval for the end of a stream that stops within one."""
 
 
-def total_of(readings: list[Reading], streams: int, notes: list[str]) -> Reading | None:
+def total_of(readings: list[LoggedReading], streams: int, notes: list[str]) -> LoggedReading | None:
     totals = {each.stream: each for each in reversed(readings) if each.total}
     printed = totals.pop(None, None)
     parts = list(totals.values())
@@ -40,7 +40,7 @@ def total_of(readings: list[Reading], streams: int, notes: list[str]) -> Reading
     return together._replace(rate_bps=together.size_bytes * 8 / longest.seconds)
 
 
-def _with_counts_of(streams: Reading, printed: Reading) -> Reading:
+def _with_counts_of(streams: LoggedReading, printed: LoggedReading) -> LoggedReading:
     """A sum may lack the counts that its streams have, or get them wrong."""
     if streams.datagrams:
         printed = printed._replace(
@@ -51,7 +51,7 @@ def _with_counts_of(streams: Reading, printed: Reading) -> Reading:
     return printed
 
 
-def total_so_far(readings: list[Reading]) -> Reading | None:
+def total_so_far(readings: list[LoggedReading]) -> LoggedReading | None:
     """All bytes over the longest time, where only some of the streams have a total."""
     totals = {each.stream: each for each in readings if each.total and each.size_bytes}
     if not totals:
@@ -62,18 +62,18 @@ def total_so_far(readings: list[Reading]) -> Reading | None:
     return rated_by_bytes(_together([*totals.values(), *rest]))
 
 
-def rated_by_bytes(reading: Reading) -> Reading:
+def rated_by_bytes(reading: LoggedReading) -> LoggedReading:
     return reading._replace(rate_bps=reading.size_bytes * 8 / (reading.seconds or float("inf")))
 
 
-def series_of(readings: list[Reading], streams: int) -> list[Reading]:
-    by_start: dict[float, dict[str | None, Reading]] = defaultdict(dict)
+def series_of(readings: list[LoggedReading], streams: int) -> list[LoggedReading]:
+    by_start: dict[float, dict[str | None, LoggedReading]] = defaultdict(dict)
     for reading in readings:
         if not reading.total and reading.seconds > 0:
             by_start[reading.start_s][reading.stream] = reading  # iperf3 can repeat its last
     ends = {each.stream: each.end_s for each in readings if each.total and each.stream}
     ended = sorted(ends.values())
-    series: list[Reading] = []
+    series: list[LoggedReading] = []
     for start_s, rows in sorted(by_start.items()):
         printed = rows.pop(None, None)
         whole = len(rows) + bisect_right(ended, start_s + _LAST_GAP_S) >= streams
@@ -90,7 +90,7 @@ def series_of(readings: list[Reading], streams: int) -> list[Reading]:
     return series
 
 
-def over_time(series: list[Reading]) -> Reading | None:
+def over_time(series: list[LoggedReading]) -> LoggedReading | None:
     if not series:
         return None
     seconds = sum(each.seconds for each in series)
@@ -102,7 +102,7 @@ def over_time(series: list[Reading]) -> Reading | None:
     )
 
 
-def _together(parts: list[Reading]) -> Reading:
+def _together(parts: list[LoggedReading]) -> LoggedReading:
     if len(parts) == 1:
         return parts[0]
     jitters = [part.jitter_s for part in parts if part.jitter_s is not None]
@@ -126,5 +126,5 @@ def _sum(values: Iterable[float | None]) -> int | None:
     return round(sum(present)) if present else None
 
 
-def same_period(one: Reading, other: Reading) -> bool:
+def same_period(one: LoggedReading, other: LoggedReading) -> bool:
     return abs(one.seconds - other.seconds) <= _SAME_PERIOD * other.seconds

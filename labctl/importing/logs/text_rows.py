@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from labctl.importing.logs.recording import Reading
+from labctl.importing.logs.recording import LoggedReading
 
 _NUMBER = r"\d{1,18}(?:[.,]\d{1,9})?"
 _TAG = (  # --permit-key makes it [KEY(1)]
@@ -29,14 +29,14 @@ CONNECTION = re.compile(
 COMMAND = re.compile(r"\biperf[23]?(?:\.exe)? ((?:\S+ ){0,20}?(?:-c|--client)\b.*)")
 
 
-class Row(NamedTuple):
-    reading: Reading
+class TextRow(NamedTuple):
+    reading: LoggedReading
     tag: str
     role: str
     rest: str
 
 
-def parse_row(line: str, under_loss_heading: bool = False) -> Row | None:
+def parse_row(line: str, under_loss_heading: bool = False) -> TextRow | None:
     if "s/sec" not in line or not (found := ROW.search(line)):
         return None
     start_s, end_s, rest = _value(found["start"]), _value(found["end"]), found["rest"]
@@ -56,7 +56,7 @@ def parse_row(line: str, under_loss_heading: bool = False) -> Row | None:
         reading = reading._replace(retransmissions=int(resent[1]), cwnd_bytes=cwnd)
     elif retries := _RETRIES.match(rest):
         reading = reading._replace(retransmissions=int(retries[1]))
-    return Row(reading, tag, found["role"] or "", rest)
+    return TextRow(reading, tag, found["role"] or "", rest)
 
 
 def is_damaged_row(line: str) -> bool:
@@ -68,7 +68,9 @@ def is_listening_port(port: int, other: int, default: int = 5001) -> bool:
     return port == default if default in (port, other) else port < other
 
 
-def _figures(found: re.Match[str], start_s: float, end_s: float, stream: str | None) -> Reading:
+def _figures(
+    found: re.Match[str], start_s: float, end_s: float, stream: str | None
+) -> LoggedReading:
     """Where -f has rounded the size or the rate away, the other gives it."""
     seconds = end_s - start_s
     unit = 1024 ** _power(found["size_unit"])
@@ -76,7 +78,7 @@ def _figures(found: re.Match[str], start_s: float, end_s: float, stream: str | N
     size_error, time_error = _rounding(found["size"]), _step(found["end"]) / 2 / (seconds or 1e-9)
     if found["rate"].endswith(("nan", "inf")):
         rate = size * 8 / seconds if seconds else 0
-        return Reading(start_s, end_s, size, rate, stream, rounding_bytes=rounding_bytes)
+        return LoggedReading(start_s, end_s, size, rate, stream, rounding_bytes=rounding_bytes)
     power = _power(found["rate_unit"])
     rate = _value(found["rate"]) * (1000**power if found["per"] == "bit" else 8 * 1024**power)
     rate_error = _rounding(found["rate"])
@@ -84,7 +86,7 @@ def _figures(found: re.Match[str], start_s: float, end_s: float, stream: str | N
         size = rate * seconds / 8
     elif rate_error > max(_TOO_COARSE, size_error + time_error):
         rate, rate_error = size * 8 / seconds, size_error + time_error
-    return Reading(
+    return LoggedReading(
         *(start_s, end_s, size, round(rate, 3), stream),
         coarse=bool(rate) and rate_error > _COARSE,
         rounding_bytes=rounding_bytes,

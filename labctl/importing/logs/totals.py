@@ -1,7 +1,7 @@
 """What one end measured, with its total checked against its own bytes and intervals."""
 
 from labctl.importing.logs import sums
-from labctl.importing.logs.recording import ROUNDING, Reading, Recording, Side
+from labctl.importing.logs.recording import ROUNDING, LoggedReading, Recording, Side
 
 _NEARLY_ALL = 0.95
 _RATE_MISMATCH = 0.05
@@ -13,14 +13,14 @@ class View:
     """What one side saw of one direction."""
 
     def __init__(
-        self, recording: Recording, readings: list[Reading], side: Side, streams: int
+        self, recording: Recording, readings: list[LoggedReading], side: Side, streams: int
     ) -> None:
         self.readings = [each for each in readings if each.side == side]
         self.notes: list[str] = []
         self.intervals = sums.series_of(self.readings, streams)
         self.added_up = sums.over_time(self.intervals)
         self.total = sums.total_of(self.readings, streams, self.notes)
-        self.counted: Reading | None = None
+        self.counted: LoggedReading | None = None
         """The total as checked. None for 0, which an end prints for what it was never told."""
         self.refuted = False
         """Its intervals contradict its total."""
@@ -29,7 +29,7 @@ class View:
             unseen = _IPERF2_WRITE_BYTES * max(streams, 1) if recording.tool == "iperf2" else 0
             self.counted = self._with_true_rate(self._with_true_bytes(self.total, unseen))
 
-    def intervals_of(self, total: Reading | None) -> Reading | None:
+    def intervals_of(self, total: LoggedReading | None) -> LoggedReading | None:
         """The intervals added up, if they cover nearly all of that total's time."""
         seen = self.added_up
         return seen if seen and total and seen.seconds >= _NEARLY_ALL * total.seconds else None
@@ -42,7 +42,7 @@ class View:
             self.counted = None
             other.notes.append("the other end's total has the same fault, and is left out")
 
-    def _with_true_bytes(self, total: Reading, unseen_bytes: int) -> Reading:
+    def _with_true_bytes(self, total: LoggedReading, unseen_bytes: int) -> LoggedReading:
         seen = self.intervals_of(total)
         if not seen or not seen.size_bytes or seen.start_s != total.start_s:
             return total
@@ -62,7 +62,7 @@ class View:
             return seen._replace(rate_bps=bits / seen.seconds)
         return seen
 
-    def _with_true_rate(self, total: Reading) -> Reading:
+    def _with_true_rate(self, total: LoggedReading) -> LoggedReading:
         implied_bytes = total.rate_bps * total.seconds / 8
         slack = total.size_bytes * _RATE_MISMATCH + total.rate_bps * _COARSEST_TIME_S / 8
         if total.coarse or not total.seconds or abs(implied_bytes - total.size_bytes) <= slack:
@@ -74,5 +74,5 @@ class View:
         return sums.rated_by_bytes(total)
 
 
-def _slack(total: Reading) -> float:
+def _slack(total: LoggedReading) -> float:
     return total.size_bytes * ROUNDING + total.rounding_bytes

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from labctl.emulators import netem
 from labctl.instruments.bottleneck import QueueSample
 from labctl.measure.measurement import Measurement
+from labctl.parts.check import Fault
 from labctl.plan.trial import ETHERNET_FRAMING, Setup
 from labctl.traffic.figures import FlowFigures
 
@@ -17,8 +17,8 @@ _QUEUED_RTT_FACTOR, _QUEUED_RTT_S = 1.1, 0.005
 _TCP_HEADER = 32  # with timestamps
 
 
-def capacity(trial: Measurement) -> Iterator[str]:
-    for place, setup in enumerate(trial.manifest.trial.setup.paths):
+def capacity(trial: Measurement) -> Iterator[Fault]:
+    for place, setup in enumerate(trial.manifest.trial.setup.by_link):
         if place in trial.queues:
             yield from _by_counters(trial, place, setup)
         elif _shows_in_round_trips(trial, setup):
@@ -29,30 +29,33 @@ def cannot_be_checked(trial: Measurement) -> bool:
     """Whether some path has a rate, but nothing to show if its queue stood."""
     return any(
         setup.link.rate_bps
+        and setup.flows
         and place not in trial.queues
         and not _shows_in_round_trips(trial, setup)
-        for place, setup in enumerate(trial.manifest.trial.setup.paths)
+        for place, setup in enumerate(trial.manifest.trial.setup.by_link)
     )
 
 
-def _by_counters(trial: Measurement, place: int, setup: Setup) -> Iterator[str]:
+def _by_counters(trial: Measurement, place: int, setup: Setup) -> Iterator[Fault]:
     """A link that was busy for some share of the time must carry that share of its rate."""
     samples: list[QueueSample] = trial.queues[place]
     span_s = samples[-1].time_s
-    rates = [netem.attainable_bps(setup.link_at(sample.time_s)) for sample in samples]
+    states = _rates_over_time(trial, place, setup)
+    rates = [_rate_at(states, sample.time_s) for sample in samples]
     queued = (rate for rate, sample in zip(rates, samples, strict=True) if sample.queued_packets)
     busy = sum(queued) / sum(rates)
-    could_bits = _capacity_bits(setup, span_s)
+    could_bits = _capacity_bits(states, span_s)
     carried = samples[-1].wire_bytes * 8 / could_bits
     excused = carried + _TOLERANCE + _unusable_bits(trial, place, setup) / could_bits
     if (
         busy > excused
         and _chance(busy, excused, sum(rates) / max(rates)) < _CHANCE_OF_A_FALSE_ALARM
     ):
-        yield (
-            f"the bottleneck had a queue {busy:.0%} of the time, yet carried {carried:.0%} of its "
-            f"{round(could_bits / span_s / 1e6, 3):,g} Mbit/s; check that "
-            f"{trial.manifest.topology.paths[place].path.host} keeps up, and who else sets it"
+        yield Fault(
+            f"the bottleneck had a queue {busy:.0%} of the time, yet carried {carried:.0%} "
+            f"of its {round(could_bits / span_s / 1000000.0, 3):,g} Mbit/s",
+            cure=f"check that {trial.manifest.topology.by_link[place].path.host} keeps up, "
+            "and who else sets it",
         )
 
 
@@ -64,12 +67,23 @@ def _chance(seen: float, true: float, samples: float) -> float:
     return math.exp(-samples * divergence)
 
 
-def _capacity_bits(setup: Setup, end_s: float) -> float:
-    states = [(since_s, link) for since_s, link in setup.links_over_time if since_s < end_s]
-    ends_s = [since_s for since_s, _ in states[1:]] + [end_s]
+def _rates_over_time(trial: Measurement, place: int, setup: Setup) -> list[tuple[float, int]]:
+    """The bottleneck's rate from the trial's start, and from each event."""
+    times_s = [0.0, *(event.at_s for event in setup.events)]
+    queues = (trial.bottleneck(place, passed) for passed in range(len(times_s)))
+    return [(s, q.rate_bps) for s, q in zip(times_s, queues, strict=True) if q and q.rate_bps]
+
+
+def _rate_at(states: list[tuple[float, int]], time_s: float) -> int:
+    return [rate_bps for since_s, rate_bps in states if since_s <= max(time_s, 0)][-1]
+
+
+def _capacity_bits(states: list[tuple[float, int]], end_s: float) -> float:
+    begun = [(since_s, rate_bps) for since_s, rate_bps in states if since_s < end_s]
+    ends_s = [since_s for since_s, _ in begun[1:]] + [end_s]
     return sum(
-        netem.attainable_bps(link) * (until_s - since_s)
-        for (since_s, link), until_s in zip(states, ends_s, strict=True)
+        rate_bps * (until_s - since_s)
+        for (since_s, rate_bps), until_s in zip(begun, ends_s, strict=True)
     )
 
 
@@ -90,13 +104,14 @@ def _shows_in_round_trips(trial: Measurement, setup: Setup) -> bool:
     return (
         trial.manifest.trial.method > 1
         and bool(setup.link.rate_bps)
-        and not setup.events
+        and not (setup.events or setup.rtt_changes)
+        and not any(link.is_back for link in trial.manifest.trial.setup.links)  # ACKs may queue
         and all(each.flow.protocol == "tcp" and not each.flow.size_bytes for each in flows)
         and any(len(each.readings) >= _LEAST_READINGS for each in flows)
     )
 
 
-def _by_round_trips(trial: Measurement, setup: Setup) -> Iterator[str]:
+def _by_round_trips(trial: Measurement, setup: Setup) -> Iterator[Fault]:
     link, flows = setup.link, [trial.flows[flow.index] for flow in setup.flows]
     first = min(flows, key=lambda each: each.flow.start_s)
     rate_bps = link.rate_bps or 0
@@ -114,10 +129,10 @@ def _by_round_trips(trial: Measurement, setup: Setup) -> Iterator[str]:
     packets = sum(each.received_bytes / payload + (each.retransmissions or 0) for each in later)
     carried_bps = packets * (link.packet_bytes + ETHERNET_FRAMING) * 8 / (first.end_s - since_s)
     if carried_bps < rate_bps * (1 - _TCP_TOLERANCE):
-        yield (
-            f"flow {first.flow.index}'s round trip showed a standing queue, yet the path carried "
-            f"{carried_bps / rate_bps:.0%} of its {rate_bps / 1e6:,g} Mbit/s; look for a narrower "
-            "link, or other people's traffic"
+        yield Fault(
+            f"flow {first.flow.index}'s round trip showed a standing queue, yet the path "
+            f"carried {carried_bps / rate_bps:.0%} of its {rate_bps / 1000000.0:,g} Mbit/s",
+            cure="look for a narrower link, or other people's traffic",
         )
 
 

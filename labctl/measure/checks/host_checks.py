@@ -5,76 +5,82 @@ from collections.abc import Iterator
 from labctl.instruments.usage import Core, Device
 from labctl.measure.checks import path_checks
 from labctl.measure.measurement import Measurement
+from labctl.parts.check import Fault
 from labctl.plan.flows import message_bytes
 from labctl.plan.trial import TRANSPORT_HEADERS, Setup
-from labctl.spec.topology import Netem
 from labctl.traffic.figures import FlowFigures
 
 _SATURATED, _SATURATED_BY_KERNEL, _LEAST_TICKS = 0.95, 0.9, 50
 # An interface counts a switch's own frames, which nothing listens for, as dropped.
 _CHATTER, _CHATTER_PER_S = 5, 2
 _ETHERNET_HEADER, _TCP_TIMESTAMPS, _SCTP_CHUNK = 14, 12, 20
-_HANDSHAKE_BYTES, _PING_BYTES = 1000, 64
+_USUAL_HEADERS = TRANSPORT_HEADERS | {"tcp": TRANSPORT_HEADERS["tcp"] + _TCP_TIMESTAMPS}
+_HANDSHAKE_BYTES, _PING_BYTES, _LONGEST_ACK_BYTES = 1000, 64, 60
 _FOREIGN_SHARE, _FOREIGN_SLACK_BYTES = 0.02, 100_000
 
 
-def cpu(trial: Measurement) -> Iterator[str]:
+def cpu(trial: Measurement) -> Iterator[Fault]:
     if path_checks.is_full(trial):  # then no CPU held it back
         return
-    pinned = {n: h.cpus for path in trial.manifest.topology.paths for n, h in path.hosts.items()}
+    pinned = {n: h.cpus for path in trial.manifest.topology.by_link for n, h in path.hosts.items()}
     for host, usage in trial.usage.items():
         cores = {number: core for number, core in usage.cores.items() if core.total >= _LEAST_TICKS}
         ours = [n for n in cores if _is_among(n, trial.program_cpus.get(host) or pinned.get(host))]
         if ours and all(_share(cores[number]) >= _SATURATED for number in ours):
             key = "program_cpus" if trial.program_cpus.get(host) else "labctl_cpus"
-            yield f"the CPUs of {host} were saturated; unload it, or widen {key}"
+            yield Fault(f"the CPUs of {host} were saturated", cure=f"unload it, or widen {key}")
             continue
         for number, core in cores.items():
             if core.in_kernel >= core.total * _SATURATED_BY_KERNEL:
-                yield (
-                    f"the kernel saturated CPU {number} of {host}; raise the MTU, turn offloads "
-                    "on, or spread its interrupts"
+                yield Fault(
+                    f"the kernel saturated CPU {number} of {host}",
+                    cure="raise the MTU, turn offloads on, or spread its interrupts",
                 )
 
 
-def nic(trial: Measurement) -> Iterator[str]:
+def nic(trial: Measurement) -> Iterator[Fault]:
     for host, name, device in _devices(trial):
         card = trial.nics.get((host, name))
         # Some NICs, such as Intel's E810, count length errors for frames that are sound.
         doubtful = (card.length_errors or 0) if card and not card.crc_errors else 0
         if device.errors > min(doubtful, _chatter(trial, host)):
-            yield f"{name} on {host} had {device.errors} errors; check its cable, optics and duplex"
+            yield Fault(
+                f"{name} on {host} had {device.errors} errors",
+                cure="check its cable, optics and duplex",
+            )
 
 
-def drops(trial: Measurement) -> Iterator[str]:
+def drops(trial: Measurement) -> Iterator[Fault]:
     for host, name, device in _devices(trial):
         if device.drops - _unheard_multicast(trial, host, name) > _chatter(trial, host):
             way, queue = "receiving", "net.core.netdev_max_backlog"
             if 2 * device.tx_drops > device.drops:
                 way, queue = "sending", "'txqueuelen'"
-            yield (
-                f"{name} on {host} dropped {device.drops} packets, most in {way}; under 'tuning', "
-                f"enlarge its 'rings' if it has any, or {queue}"
+            yield Fault(
+                f"{name} on {host} dropped {device.drops} packets, most in {way}",
+                cure=f"under 'tuning', enlarge its 'rings' if it has any, or {queue}",
             )
     intended = _meant_to_drop(trial)
     for host, name in trial.test_devices if trial.usage else ():
         if (count := trial.queue_drops[host].get(name)) and (host, name) not in intended:
-            yield (
-                f"the qdisc of {name} on {host}, which is not the bottleneck, dropped {count} "
-                "packets; give it a longer 'txqueuelen', or send less"
+            yield Fault(
+                f"the qdisc of {name} on {host}, which is not the bottleneck, dropped "
+                f"{count} packets",
+                cure="give it a longer 'txqueuelen', or send less",
             )
 
 
-def other_traffic(trial: Measurement) -> Iterator[str]:
-    setup, paths = trial.manifest.trial.setup, trial.manifest.topology.paths
-    for place, topology in enumerate(paths if trial.usage else []):
-        on_path = [each for each in trial.flows if place in each.flow.via]
+def other_traffic(trial: Measurement) -> Iterator[Fault]:
+    for place, (setup, topology) in enumerate(trial.manifest.links if trial.usage else []):
+        on_link = [each for each in trial.flows if place in each.flow.via]
+        answers = _most_answer_bytes(trial, place)
         for host, end in topology.hosts.items():
-            flows = [each for each in on_path if host in (each.flow.sender, each.flow.receiver)]
+            flows = [each for each in on_link if host in (each.flow.sender, each.flow.receiver)]
             sends = host in setup.senders
-            yield from _foreign(trial, host, [end.interface], flows, outgoing=sends)
-        if isinstance(path := topology.path, Netem):
-            yield from _foreign(trial, path.host, path.receiver_ports, on_path, outgoing=True)
+            yield from _foreign(trial, host, [end.interface], flows, answers, outgoing=sends)
+        if on_link and (middle := topology.path.forwarder):
+            ports = topology.path.receiver_ports
+            yield from _foreign(trial, middle, ports, on_link, answers, outgoing=True)
 
 
 def notes(trial: Measurement) -> Iterator[str]:
@@ -94,22 +100,38 @@ def unmade(trial: Measurement) -> Iterator[str]:
 
 
 def _foreign(
-    trial: Measurement, host: str, names: list[str], flows: list[FlowFigures], outgoing: bool
-) -> Iterator[str]:
+    trial: Measurement,
+    host: str,
+    names: list[str],
+    flows: list[FlowFigures],
+    answer_bytes: float,
+    outgoing: bool,
+) -> Iterator[Fault]:
     """Whether more went towards the receivers than these flows can account for."""
     setup, usage = trial.manifest.trial.setup, trial.usage[host]
     devices = [usage.devices[name] for name in names]
     carried = sum(each.tx_bytes if outgoing else each.rx_bytes for each in devices)
     packets = sum(each.tx_packets if outgoing else each.rx_packets for each in devices)
     protocols = {each.flow.protocol for each in flows}
-    transport = max(TRANSPORT_HEADERS[p] + _TCP_TIMESTAMPS * (p == "tcp") for p in protocols)
+    transport = max(_USUAL_HEADERS[protocol] for protocol in protocols)
     headers = packets * (_ETHERNET_HEADER + setup.link.ip_header + transport)
-    ours = headers + sum(_most_bytes(setup, each, usage.end_s) for each in flows)
+    ours = headers + answer_bytes + sum(_most_bytes(setup, each, usage.end_s) for each in flows)
     if carried - ours > carried * _FOREIGN_SHARE + _FOREIGN_SLACK_BYTES:
-        yield (
+        yield Fault(
             f"{(carried - ours) / carried:.0%} or more of what crossed {', '.join(names)} on "
-            f"{host} was not this trial's; stop that traffic, or choose a quieter --window"
+            f"{host} was not this trial's",
+            cure="stop that traffic, or choose a quieter --window",
         )
+
+
+def _most_answer_bytes(trial: Measurement, place: int) -> float:
+    """What the ACKs of the flows in the other direction may have added to this one."""
+    setup = trial.manifest.trial.setup
+    if (opposite := setup.opposite(place)) is None:
+        return 0
+    flows = (each for each in trial.flows if opposite in each.flow.via)
+    carried = sum(_most_bytes(setup, each, each.end_s) for each in flows)
+    return carried / setup.links[opposite].packet_bytes * _LONGEST_ACK_BYTES
 
 
 def _most_bytes(setup: Setup, figures: FlowFigures, until_s: float) -> float:
@@ -132,8 +154,7 @@ def _most_bytes(setup: Setup, figures: FlowFigures, until_s: float) -> float:
 def _meant_to_drop(trial: Measurement) -> set[tuple[str, str]]:
     """The bottleneck, lossy stages, and senders' queues that the experiment gives a part."""
     meant = set()
-    manifest = trial.manifest
-    for setup, topology in zip(manifest.trial.setup.paths, manifest.topology.paths, strict=True):
+    for (setup, topology), expected in zip(trial.manifest.links, trial.expected, strict=True):
         link, path = setup.link, topology.path
         # Without an emulated rate, the sender's own link may be the narrowest.
         is_wider = link.rate_bps and (
@@ -142,9 +163,8 @@ def _meant_to_drop(trial: Measurement) -> set[tuple[str, str]]:
         for host in setup.senders:
             if not is_wider or setup.txqueuelen(host) or not setup.small_queues:
                 meant.add((host, topology.hosts[host].interface))
-        if isinstance(path, Netem):
-            loses = link.loss or any(event.loss for event in setup.events)
-            meant |= {(path.host, d) for d in [path.bottleneck, *path.receiver_ports * bool(loses)]}
+        if path.host and expected:
+            meant |= {(path.host, device) for device in expected.may_drop}
     return meant
 
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from labctl.instruments.nics import Nic
 from labctl.measure.measurement import Measurement
-from labctl.spec.topology import Netem
+from labctl.parts.check import Fault
 
 Place = tuple[str, str]
 """A host and its interface."""
 
 
-def speed(trial: Measurement) -> Iterator[str]:
+def speed(trial: Measurement) -> Iterator[Fault]:
     manifest = trial.manifest
-    for setup, topology in zip(manifest.trial.setup.paths, manifest.topology.paths, strict=True):
+    for setup, topology in manifest.links:
         senders, receivers = (
             [(host, topology.hosts[host].interface) for host in hosts]
             for hosts in (setup.senders, setup.receivers)
@@ -25,14 +25,15 @@ def speed(trial: Measurement) -> Iterator[str]:
             rate_bps = min(rate_bps, access_bps * len(senders))
         else:
             stages.append(senders)
-        if isinstance(path := topology.path, Netem):
+        path = topology.path
+        if middle := path.forwarder:
             for ports in (path.sender_ports, path.receiver_ports):
-                stages.append([(path.host, port) for port in ports])
+                stages.append([(middle, port) for port in ports])
         for places in stages:
             yield from _slower(trial, places, rate_bps, "rate")
 
 
-def pause(trial: Measurement) -> Iterator[str]:
+def pause(trial: Measurement) -> Iterator[Fault]:
     if _wants_pauses(trial):
         return
     for (host, name), what in _pauses(trial):
@@ -42,14 +43,16 @@ def pause(trial: Measurement) -> Iterator[str]:
             if is_endpoint
             else f"run there: ethtool -A {name} autoneg off rx off tx off"
         )
-        yield f"{name} on {host} {what}, which hold packets back where a queue would drop; {cure}"
+        yield Fault(
+            f"{name} on {host} {what}, which hold packets back where a queue would drop", cure=cure
+        )
 
 
 def notes(trial: Measurement) -> Iterator[str]:
     if _wants_pauses(trial):
         yield from (f"{name} on {host} had PAUSE frames" for (host, name), _ in _pauses(trial))
     manifest = trial.manifest
-    for setup, topology in zip(manifest.trial.setup.paths, manifest.topology.paths, strict=True):
+    for setup, topology in manifest.links:
         for host in setup.senders if setup.link.access_bps else ():
             speed_bps = trial.nics[host, topology.hosts[host].interface].speed_bps or 0
             if speed_bps > (setup.link.access_bps or 0):
@@ -65,15 +68,16 @@ def unmade(trial: Measurement) -> Iterator[str]:
         yield "pause"
 
 
-def _slower(trial: Measurement, places: list[Place], stated_bps: int, key: str) -> Iterator[str]:
+def _slower(trial: Measurement, places: list[Place], stated_bps: int, key: str) -> Iterator[Fault]:
     """Links side by side carry their sum."""
     speeds = [trial.nics[place].speed_bps or 0 for place in places]
     if speeds and all(speeds) and sum(speeds) < stated_bps:
         links = " and ".join(f"{name} on {host}" for host, name in places)
-        yield (
-            f"{links} ran at {sum(speeds) / 1e6:,g} Mbit/s{' together' * (len(places) > 1)}, "
-            f"below the path's {key} of {stated_bps / 1e6:,g}; check the cable and the switch "
-            f"port, or correct '{key}'"
+        together = " together" if len(places) > 1 else ""
+        yield Fault(
+            f"{links} ran at {sum(speeds) / 1000000.0:,g} Mbit/s{together}, below the path's "
+            f"{key} of {stated_bps / 1000000.0:,g}",
+            cure=f"check the cable and the switch port, or correct '{key}'",
         )
 
 

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from labctl.locations import from_folder
 from labctl.provision.power.ipmi import Ipmi
-from labctl.provision.power.manual import Manual
+from labctl.provision.power.manual import ManualPower
 from labctl.provision.power.redfish import Redfish
 from labctl.spec.inventory import Inventory
 
@@ -16,7 +16,7 @@ class PowerControl(Protocol):
 
 
 def power_control(inventory: Inventory, host: str, say: Callable[[str], None]) -> PowerControl:
-    return _bmc(inventory, host) or Manual(host, say)
+    return _bmc(inventory, host) or ManualPower(host, say)
 
 
 def power_state(inventory: Inventory, host: str) -> str | None:

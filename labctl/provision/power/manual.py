@@ -8,7 +8,7 @@ from labctl.errors import LabctlError
 
 
 @dataclass(frozen=True)
-class Manual:
+class ManualPower:
     host: str
     say: Callable[[str], None]
 

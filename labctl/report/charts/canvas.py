@@ -14,7 +14,7 @@ from labctl.display.rendering import displayable
 from labctl.display.style import PALETTE, styled
 from labctl.display.text import one_line
 from labctl.report.wording import setting
-from labctl.results.study import Cell, Study
+from labctl.results.study import StudiedCell, Study
 
 MOST_PANELS = 12
 WIDTH = 9.0
@@ -57,7 +57,8 @@ class Canvas:
         self.figure = Figure(figsize=(WIDTH, 1.2 + down * height), layout="constrained")
         self.figure.suptitle(fitted(title, 85, 2), x=0.01, ha="left", size=12.5)
         source = f"{fitted(study.title, 90)} · Testbed: {fitted(study.testbed, 30)}"
-        source += " · unfinished run" * (not study.finished)
+        if not study.finished:
+            source += " · unfinished run"
         self.figure.supxlabel(source, x=0.01, ha="left", size=8, color="#555555")
         self._across = across
         self.panels: list[Axes] = []
@@ -95,7 +96,7 @@ def colour(place: int) -> str:
 
 def fitted(text: str, width: int, lines: int = 1) -> str:
     wrapped = textwrap.wrap(one_line(text), width, break_on_hyphens=False)
-    return "\n".join(wrapped[:lines]) + "…" * (len(wrapped) > lines)
+    return "\n".join(wrapped[:lines]) + ("…" if len(wrapped) > lines else "")
 
 
 def _title(setting: str, width: int) -> str:
@@ -118,10 +119,12 @@ def spread(items: Sequence[Item], most: int) -> list[Item]:
 
 
 def panels_of(
-    study: Study, cells: Sequence[Cell], axes: Sequence[str], most: int = MOST_PANELS
-) -> tuple[list[str], list[list[Cell]], str]:
+    study: Study, cells: Sequence[StudiedCell], axes: Sequence[str], most: int = MOST_PANELS
+) -> tuple[list[str], list[list[StudiedCell]], str]:
     """Their titles, their cells, and a sentence if there are too many to draw."""
     every = list(study.groups(axes, cells).values())
     shown = spread(every, most)
-    partial_view = f" Shown: {len(shown)} of {len(every)} settings." * (len(shown) < len(every))
+    partial_view = (
+        f" Shown: {len(shown)} of {len(every)} settings." if len(shown) < len(every) else ""
+    )
     return [setting(group[0], axes) for group in shown], shown, partial_view

@@ -1,5 +1,6 @@
 """Flows side by side: their shares of the path, and their timelines."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -14,7 +15,7 @@ from labctl.report.findings import drift
 from labctl.report.measures import GOODPUT, LOADED_RTT, PING_RTT, Measure
 from labctl.report.tables.flow_sheets import flow_name, group_name
 from labctl.report.wording import at, setting
-from labctl.results.study import Cell, Observation, Record, Study
+from labctl.results.study import Observation, Record, StudiedCell, Study
 
 _MOST_SHARES, _MOST_POINTS, _COMPARABLE_RATES = 40, 600, 20
 _SERIES = (
@@ -66,7 +67,7 @@ def shares(study: Study) -> Chart:
     return Chart("shares", caption + _partial_view(cells, every), draw)
 
 
-def _bar_name(study: Study, cell: Cell, group: list[Record]) -> str:
+def _bar_name(study: Study, cell: StudiedCell, group: list[Record]) -> str:
     parts = [cell.labels[axis] for axis in study.varying]
     if len(group) < len(cell.own_flows):
         parts.append(group_name(group))
@@ -102,7 +103,7 @@ def timelines(study: Study) -> Chart | None:
     return Chart("timelines", caption + _partial_view(cells, every), draw) if cells else None
 
 
-def one_trial(study: Study, cell: Cell, trial: Observation) -> Chart:
+def one_trial(study: Study, cell: StudiedCell, trial: Observation) -> Chart:
     def draw() -> Figure:
         known = _intervals(trial).dropna(axis="columns", how="all")
         shown = [measure for measure in _SERIES if measure.column in known] or [GOODPUT]
@@ -112,7 +113,7 @@ def one_trial(study: Study, cell: Cell, trial: Observation) -> Chart:
         for panel, measure in zip(canvas.panels, shown, strict=True):
             entries |= _lines(panel, cell, trial, measure, _flow_names([trial]))
             _from_zero(panel)
-            panel.set_xlim(canvas.panels[0].get_xlim())
+            panel.set_xlim(0, 1.02 * known.end_s.max() if "end_s" in known else None)
             panel.set_ylabel(fitted(measure.heading, 20, 2))
         canvas.panels[-1].set_xlabel("Time (s)")
         if entries:
@@ -123,7 +124,7 @@ def one_trial(study: Study, cell: Cell, trial: Observation) -> Chart:
 
 
 def _lines(
-    panel: Axes, cell: Cell, trial: Observation, measure: Measure, names: dict[int, str]
+    panel: Axes, cell: StudiedCell, trial: Observation, measure: Measure, names: dict[int, str]
 ) -> dict[str, Artist]:
     entries: dict[str, Artist] = {}
     intervals = _intervals(trial)
@@ -132,7 +133,7 @@ def _lines(
         own = intervals[intervals.flow == index]
         if len(own := own[["start_s", "end_s", measure.column]].dropna()):
             own = own.reset_index(drop=True)
-            own = own.groupby(own.index // -(-len(own) // _MOST_POINTS)).mean()
+            own = own.groupby(own.index // math.ceil(len(own) / _MOST_POINTS)).mean()
             # A rate belongs to its whole interval; the rest are read at its end.
             times = (own.start_s + own.end_s) / 2 if measure is GOODPUT else own.end_s
             values = own[measure.column] * measure.scale
@@ -166,5 +167,5 @@ def _flow_names(trials: Iterable[Observation]) -> dict[int, str]:
     return names
 
 
-def _partial_view(shown: Sequence[Cell], every: Sequence[Cell]) -> str:
-    return f" Shown: {len(shown)} of {len(every)} cells." * (len(shown) < len(every))
+def _partial_view(shown: Sequence[StudiedCell], every: Sequence[StudiedCell]) -> str:
+    return f" Shown: {len(shown)} of {len(every)} cells." if len(shown) < len(every) else ""

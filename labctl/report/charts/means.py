@@ -22,7 +22,7 @@ from labctl.report.charts.canvas import (
     spread,
 )
 from labctl.report.charts.points import WHISKERS, Points, errors
-from labctl.results.study import Cell, Study
+from labctl.results.study import StudiedCell, Study
 from labctl.spec import units
 
 _LOGARITHMIC_RANGE = 16
@@ -39,7 +39,9 @@ class Roles:
 
     @classmethod
     def of(cls, study: Study) -> "Roles":
-        assert study.baseline
+        if study.baseline is None:  # only the flows or the trials of one cell differ
+            along = (study.varying or [*study.axes])[-1]
+            return cls(along, None, study.others(along))
         compared = study.pair[1] if study.pair else study.baseline[0]
         across = {axis for record in study.records for axis in record.columns}
         rest = sorted(study.others(compared), key=lambda a: (a in across, -len(study.axes[a])))
@@ -86,7 +88,9 @@ def axis_title(study: Study, axis: str) -> str:
     return f"{axis} ({notes})" if notes else axis
 
 
-def _series(study: Study, roles: Roles, cells: list[Cell]) -> list[tuple[str, int, list[Cell]]]:
+def _series(
+    study: Study, roles: Roles, cells: list[StudiedCell]
+) -> list[tuple[str, int, list[StudiedCell]]]:
     """Each one's label, place in the palette, and cells."""
     if roles.series is None:
         return [("", 0, cells)]
@@ -95,7 +99,7 @@ def _series(study: Study, roles: Roles, cells: list[Cell]) -> list[tuple[str, in
 
 
 def _bars(
-    panel: Axes, study: Study, roles: Roles, points: Points, cells: list[Cell]
+    panel: Axes, study: Study, roles: Roles, points: Points, cells: list[StudiedCell]
 ) -> dict[str, Artist]:
     places = {label: place for place, label in enumerate(study.labels(roles.along))}
     slots = [label for label, _, _ in _series(study, roles, list(points))]
@@ -113,7 +117,7 @@ def _bars(
 
 
 def _curves(
-    panel: Axes, study: Study, roles: Roles, points: Points, cells: list[Cell]
+    panel: Axes, study: Study, roles: Roles, points: Points, cells: list[StudiedCell]
 ) -> dict[str, Artist]:
     numbers, entries = study.numbers(roles.along) or {}, {}
     for label, shade, own in _series(study, roles, cells):

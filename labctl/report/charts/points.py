@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from labctl.results.study import Cell
+from labctl.results.study import StudiedCell
 
 WHISKERS: dict[str, Any] = {"fmt": "none", "ecolor": "#333333", "elinewidth": 1, "capsize": 2}
 
 
-class Point(NamedTuple):
+class Estimated(NamedTuple):
     value: float
     low: float
     high: float
@@ -17,9 +17,9 @@ class Point(NamedTuple):
     """False draws it hollow."""
 
 
-Points = Mapping[Cell, Point]
+Points = Mapping[StudiedCell, Estimated]
 
 
-def errors(points: Sequence[Point]) -> list[list[float]]:
+def errors(points: Sequence[Estimated]) -> list[list[float]]:
     sides = ([p.value - p.low for p in points], [p.high - p.value for p in points])
     return [[abs(each) if math.isfinite(each) else math.nan for each in side] for side in sides]

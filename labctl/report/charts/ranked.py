@@ -20,7 +20,8 @@ def chart(
     """A bar is named by its labels on `axes`; the other axes make panels."""
     titles, groups, partial_view = panels_of(study, list(points), study.others(*axes))
     most = max(map(len, groups))
-    partial_view += f" Shown: the highest {_MOST_BARS} of {most}." * (most > _MOST_BARS)
+    if most > _MOST_BARS:
+        partial_view += f" Shown: the highest {_MOST_BARS} of {most}."
 
     def draw() -> Figure:
         height = 0.7 + 0.36 * min(most, _MOST_BARS)
@@ -40,7 +41,7 @@ def _bars(panel: Axes, study: Study, axes: list[str], points: Points, name_width
     order = sorted(points, key=lambda cell: -points[cell].value)[:_MOST_BARS]
     shown, labels = [points[cell] for cell in order], study.axes[axes[0]]
     distinct = len(labels) <= len(PALETTE)
-    shades = [colour(labels.index(cell.labels[axes[0]]) * distinct) for cell in order]
+    shades = [colour(labels.index(cell.labels[axes[0]]) if distinct else 0) for cell in order]
     faces = [shade if point.clear else "white" for shade, point in zip(shades, shown, strict=True)]
     y, values = range(0, -len(order), -1), [point.value for point in shown]
     panel.barh(y, values, 0.65, color=faces, edgecolor=shades)

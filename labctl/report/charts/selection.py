@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from labctl.report import measures
 from labctl.report.charts import flows, heat_map, means
 from labctl.report.charts.canvas import Chart
 from labctl.report.charts.means import Roles
-from labctl.report.charts.points import Point
+from labctl.report.charts.points import Estimated
 from labctl.report.findings import drift
 from labctl.report.measures import ASYMMETRY, FAIRNESS, GOODPUT, Measure
 from labctl.report.tables.flow_sheets import first_flow, first_flow_shares
@@ -26,27 +27,47 @@ def charts(study: Study, contrasts: Contrasts) -> list[Chart]:
         found.append(timelines)
     if study.varying:
         others = [measures.STABILITY, measures.rtt_under_load(study)]
-        others += [measures.OUTAGE] * measures.has_outages(study)
+        if measures.has_outages(study):
+            others.append(measures.OUTAGE)
         comparable = (m for m in others if sum(bool(c.values(m.column)) for c in study.cells) > 1)
         found += [of_means(study, measure) for measure in comparable]
+    for measure in measures.added(study):
+        own = study if study.has(measure.column) else study.by_flow()
+        if own.has(measure.column):
+            found.append(replace(of_any(own, measure), name=f"metric-{measure.column}"))
     return found
 
 
+def of_any(study: Study, measure: Measure) -> Chart:
+    """Of a study that has the measure. If nothing else varies, each trial gets a bar."""
+    return of_means(study if study.varying else study.by_trial(), measure)
+
+
 def of_means(study: Study, measure: Measure) -> Chart:
-    note = " Lower is steadier." * (measure is measures.STABILITY)
+    note = " Lower is steadier." if measure == measures.STABILITY else ""
     if study.pair and not study.sweep:
         return heat_map.chart(study, measure, *study.pair, f"Means of valid trials.{note}")
     note += drift.caption(study, measure.column)
-    of_first = measure is measures.SHARE
+    of_first = measure == measures.SHARE and study.trials[0].flow is None
     points = {
-        cell: Point(each.mean * measure.scale, each.low * measure.scale, each.high * measure.scale)
+        cell: Estimated(
+            each.mean * measure.scale, each.low * measure.scale, each.high * measure.scale
+        )
         for cell in study.cells
         if (each := cell.estimate(measure.column, first_flow(cell) if of_first else None)).n
     }
     roles = Roles.of(study)
-    subject = "The first flow's share" if of_first else measure.name
+    subject = "The first flow's share" if of_first else _subject(study, measure)
     title = f"{subject} by {listed(filter(None, (roles.along, roles.series)))}"
     return means.chart(study, measure.slug, title, measure.heading, points, _WHISKERS + note)
+
+
+def _subject(study: Study, measure: Measure) -> str:
+    drawn = {trial.flow for trial in study.trials}
+    if drawn == {None}:
+        is_sum = measure == GOODPUT and study.is_two_way
+        return f"{measure.name}, both directions together," if is_sum else measure.name
+    return f"{measure.name} of flow {drawn.pop()}" if len(drawn) == 1 else measure.name
 
 
 def _across_cells(study: Study, contrasts: Contrasts) -> Iterator[Chart]:
@@ -76,7 +97,7 @@ def _gains(study: Study, contrasts: Contrasts, axis: str, label: str) -> Iterato
     for each in contrasts.gains:
         gain, clear = each.comparison.gain, each.comparison.verdict in ("higher", "lower")
         if math.isfinite(gain.value):
-            points[each.cell] = Point(100 * gain.value, 100 * gain.low, 100 * gain.high, clear)
+            points[each.cell] = Estimated(100 * gain.value, 100 * gain.low, 100 * gain.high, clear)
     if len(points) > 1:
         caption = (
             "With 95% intervals where both cells have more than one trial. Hollow: no clear "

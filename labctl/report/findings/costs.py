@@ -3,7 +3,7 @@
 import re
 
 from labctl.compare.setups import Facts, flattened
-from labctl.results.study import Cell, Study
+from labctl.results.study import StudiedCell, Study
 
 _COST = re.compile(
     r"(flows\.\d+\.)?(window|streams)"
@@ -22,7 +22,7 @@ def is_cost(study: Study, axis: str) -> bool:
     return all(_COST.fullmatch(key) for key in changed or {axis})
 
 
-def _settings(cell: Cell) -> Facts:
+def _settings(cell: StudiedCell) -> Facts:
     if not cell.manifest:
         return {}
     setup = cell.manifest.trial.setup.model_dump()

@@ -4,12 +4,12 @@ from labctl.display.sheet import Entry, Sheet
 from labctl.report import measures
 from labctl.report.wording import at, count, listed
 from labctl.results.drift import Cure, Drift, Mean, cure_for
-from labctl.results.study import Cell, Study
+from labctl.results.study import StudiedCell, Study
 
 _MARK = "~"
 _MEASURES = {each.column: each for each in (measures.SHARE, measures.GOODPUT, measures.FAIRNESS)}
 
-Case = tuple[Cell, Mean, Drift]
+Case = tuple[StudiedCell, Mean, Drift]
 
 
 def warnings(study: Study) -> list[str]:
@@ -24,7 +24,7 @@ def warnings(study: Study) -> list[str]:
     return found
 
 
-def remark(cell: Cell) -> str:
+def remark(cell: StudiedCell) -> str:
     """All that is known of one cell."""
     if not (cases := _cases(cell)):
         return "none found" if cell.drifts else "not judged"
@@ -32,7 +32,7 @@ def remark(cell: Cell) -> str:
     return f"{state}: {_halves(_worst(cases))}; {_advice(cases)}"
 
 
-def mark(cell: Cell, column: str, flow: int | None = None) -> str:
+def mark(cell: StudiedCell, column: str, flow: int | None = None) -> str:
     return _MARK if cell.unsettled(column, flow) else ""
 
 
@@ -68,7 +68,7 @@ def sheet(study: Study) -> Sheet | None:
     return Sheet("drift", title, study.testbed, header, rows, note) if rows else None
 
 
-def _cases(cell: Cell) -> list[Case]:
+def _cases(cell: StudiedCell) -> list[Case]:
     return [(cell, mean, drift) for mean, drift in cell.drifts.items() if drift]
 
 

@@ -10,7 +10,7 @@ from labctl.report.findings import observations
 from labctl.report.measures import GOODPUT
 from labctl.report.wording import at, listed, scope, span
 from labctl.results.contrasts import Contrast, Contrasts, Ranking
-from labctl.results.study import Cell, Study
+from labctl.results.study import StudiedCell, Study
 
 _MOST_WINNERS, _MOST_RIVALS, _MOST_EFFECTS, _ENOUGH = 2, 3, 2, 5
 _SWITCHES = {"true", "false", "on", "off", "yes", "no", "none", "first", "all"}
@@ -28,9 +28,10 @@ def findings(study: Study, contrasts: Contrasts) -> list[str]:
             "No cell has more than one valid trial, which allows no conclusion: any difference "
             "may be chance. What follows is only what was seen; repeat it to test it."
         )
+    found += observations.directions(study, measured)
     sharing = list(observations.sharing(study, measured))
     goodput = _goodput(study, contrasts, measured)
-    if study.has_rivals:
+    if study.has_rivals or study.is_two_way:
         found += [*sharing, *(f"Of the flows' total: {_uncapitalised(s)}" for s in goodput[:2])]
     else:
         found += [*goodput, *sharing]
@@ -38,7 +39,7 @@ def findings(study: Study, contrasts: Contrasts) -> list[str]:
     return [*found, *observations.delays(study, measured)]
 
 
-def _goodput(study: Study, contrasts: Contrasts, measured: list[Cell]) -> list[str]:
+def _goodput(study: Study, contrasts: Contrasts, measured: list[StudiedCell]) -> list[str]:
     found: list[str] = []
     if study.baseline and not study.pair and study.baseline[0] != study.sweep:
         found += _winners(study, contrasts.rankings)
@@ -171,8 +172,8 @@ def _gains(study: Study, gains: list[Contrast]) -> Iterator[str]:
         sentence = f"Against {base}, {name} {_outcomes(study, axis, own)}."
         if clear:
             most = max(clear, key=_size)
-            lead_in = f"The largest gap is{at(most.cell, others)}" if len(clear) > 1 else "That is"
-            sentence += f" {lead_in}{':' * (len(clear) > 1)} {_evidence(most)}."
+            lead_in = f"The largest gap is{at(most.cell, others)}:" if len(clear) > 1 else "That is"
+            sentence += f" {lead_in} {_evidence(most)}."
         yield sentence
 
 
@@ -202,7 +203,9 @@ def _outcomes(study: Study, axis: str, contrasts: list[Contrast]) -> str:
         elif nothing == {"within 1%"}:
             words = "is within 1%"
         else:
-            words = f"shows no clear difference{' of 1% or more' * ('within 1%' in nothing)}"
+            words = "shows no clear difference" + (
+                " of 1% or more" if "within 1%" in nothing else ""
+            )
         parts.append(words + scope(study, [each.cell for each in alike], study.others(axis)))
     return "; it ".join(parts)
 

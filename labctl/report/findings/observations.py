@@ -1,7 +1,7 @@
 """Findings that describe means, and claim no difference between them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from statistics import fmean
 
 from labctl.report import measures
@@ -16,24 +16,41 @@ from labctl.report.tables.flow_sheets import (
 )
 from labctl.report.wording import at, scope
 from labctl.results.statistics import Estimate
-from labctl.results.study import Cell, Record, Study
+from labctl.results.study import Record, StudiedCell, Study
 
 _WARMUP_FACTOR = 1.05
 _FAIR = 0.99
 _QUEUEING_FACTOR, _QUEUEING_S = 1.25, 0.002
 
 
-def goodput_range(study: Study, cells: list[Cell]) -> str:
+def goodput_range(study: Study, cells: list[StudiedCell]) -> str:
     return f"Goodput {_extent(study, cells, GOODPUT)}."
 
 
-def after_warmup(study: Study, cells: list[Cell]) -> Iterator[str]:
+def directions(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
+    """A sum of two directions can rise while the flow that one cares about falls."""
+    if not (two_way := [cell for cell in cells if cell.is_two_way]):
+        return
+    where = scope(study, two_way, study.varying) if len(two_way) < len(cells) else ""
+    yield f"Flows go both ways{where}, and a trial's goodput is the sum of the two directions."
+    for direction, way in (("forward", "to the far side"), ("back", "back")):
+        first = {
+            cell: flow["flow"]
+            for cell in cells
+            for flow in reversed(cell.own_flows)
+            if flow.get("direction") == direction
+        }
+        extent = _extent(study, list(first), GOODPUT, first)
+        yield f"The goodput of the first flow that goes {way} {extent}."
+
+
+def after_warmup(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     """Goodput includes the warm-up, which matters where that was much slower than the rest."""
     later = {}
     for cell in cells:
         setup = cell.manifest.trial.setup if cell.manifest else None
         if setup and setup.warmup_s and not any(flow.start_s for flow in setup.flows):
-            courses = (course for trial in cell.valid for course in trial.courses)
+            courses = (course for trial in cell.valid for course in trial.result.courses)
             totals = [fmean(c.blocks) for c in courses if c[:2] == (GOODPUT.column, None)]
             if totals and fmean(totals) > _WARMUP_FACTOR * cell.estimate().mean > 0:
                 later[cell] = fmean(totals)
@@ -47,21 +64,21 @@ def after_warmup(study: Study, cells: list[Cell]) -> Iterator[str]:
         )
 
 
-def delays(study: Study, cells: list[Cell]) -> Iterator[str]:
+def delays(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     yield from _queueing(study, cells)
     if measures.has_outages(study):
         extent = _extent(study, _having(cells, measures.OUTAGE), measures.OUTAGE)
         yield f"The longest time without delivery {extent}."
 
 
-def sharing(study: Study, cells: list[Cell]) -> Iterator[str]:
+def sharing(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     if shared := [cell for cell in cells if cell.sharing]:
         yield from _strongest(study, shared)
         yield from _least_even(study, shared)
     yield from _apart(study, cells)
 
 
-def _strongest(study: Study, cells: list[Cell]) -> Iterator[str]:
+def _strongest(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     """Which label takes most from its rivals, and which least."""
     if not study.has_rivals:
         return
@@ -78,7 +95,7 @@ def _strongest(study: Study, cells: list[Cell]) -> Iterator[str]:
             name = f"{study.baseline[0]} {label}"
             shares[name] = [cell.estimate("share", first_flow(cell)).mean for cell in own]
         start = "The first flow's mean share"
-        start += ", averaged over the settings," * bool(study.others(study.baseline[0]))
+        start += ", averaged over the settings," if study.others(study.baseline[0]) else ""
     if len(shares) > 1:
         means = {name: fmean(each) for name, each in shares.items()}
         least, *_, most = sorted(means, key=means.__getitem__)
@@ -88,7 +105,7 @@ def _strongest(study: Study, cells: list[Cell]) -> Iterator[str]:
         )
 
 
-def _least_even(study: Study, cells: list[Cell]) -> Iterator[str]:
+def _least_even(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     groups = [(cell, group) for cell in cells for group in cell.sharing]
     cell, group = min(groups, key=lambda each: _fairness(*each).mean)
     index = _fairness(cell, group)
@@ -115,11 +132,11 @@ def _least_even(study: Study, cells: list[Cell]) -> Iterator[str]:
     yield f"{sentence}{', but that had not settled' if cell.unsettled('share') else ''}."
 
 
-def _fairness(cell: Cell, group: list[Record]) -> Estimate:
+def _fairness(cell: StudiedCell, group: list[Record]) -> Estimate:
     return cell.estimate("fairness", group[0]["flow"])
 
 
-def _apart(study: Study, cells: list[Cell]) -> Iterator[str]:
+def _apart(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     apart = [
         cell
         for cell in cells
@@ -128,13 +145,14 @@ def _apart(study: Study, cells: list[Cell]) -> Iterator[str]:
         and not any(cell.values("group", flow["flow"]) for flow in cell.own_flows)
     ]
     if apart:
+        whose = "flows' data" if any(cell.is_two_way for cell in apart) else "flows"
         yield (
-            f"The flows never compete for a bottleneck{scope(study, apart, study.varying)}, so "
+            f"The {whose} never compete for a bottleneck{scope(study, apart, study.varying)}, so "
             "they have no shares and no fairness."
         )
 
 
-def _queueing(study: Study, cells: list[Cell]) -> Iterator[str]:
+def _queueing(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     measure = measures.rtt_under_load(study)
     rtts = {
         cell: (cell.estimate(measures.IDLE_RTT.column).mean, cell.estimate(measure.column).mean)
@@ -153,23 +171,31 @@ def _queueing(study: Study, cells: list[Cell]) -> Iterator[str]:
         yield f"Load raises the round trip{where} from {idle} ms to {loaded}."
 
 
-def _path_changes(cell: Cell) -> bool:
+def _path_changes(cell: StudiedCell) -> bool:
     """Then a longer round trip need not be the load's doing."""
     setup = cell.manifest.trial.setup if cell.manifest else None
     return bool(setup and (setup.other_links or any(e.rtt_s is not None for e in setup.events)))
 
 
-def _extent(study: Study, cells: list[Cell], measure: Measure) -> str:
-    def told(cell: Cell) -> str:
-        return f"{measure.text(cell.estimate(measure.column))}{at(cell, study.varying)}"
+def _extent(
+    study: Study,
+    cells: list[StudiedCell],
+    measure: Measure,
+    flows: Mapping[StudiedCell, int] | None = None,
+) -> str:
+    """Of the trials' means, or of those of one flow in each cell."""
+    means = {cell: cell.estimate(measure.column, flows[cell] if flows else None) for cell in cells}
 
-    order = sorted(cells, key=lambda cell: cell.estimate(measure.column).mean)
+    def told(cell: StudiedCell) -> str:
+        return f"{measure.text(means[cell])}{at(cell, study.varying)}"
+
+    order = sorted(cells, key=lambda cell: means[cell].mean)
     if len(order) == 1:
         return f"is {told(order[0])}"
-    if len({measure.text(cell.estimate(measure.column)) for cell in order}) == 1:
-        return f"is {measure.text(order[0].estimate(measure.column))} in each"
+    if len({measure.text(mean) for mean in means.values()}) == 1:
+        return f"is {measure.text(means[order[0]])} in each"
     return f"ranges from {told(order[0])} to {told(order[-1])}"
 
 
-def _having(cells: list[Cell], measure: Measure) -> list[Cell]:
+def _having(cells: list[StudiedCell], measure: Measure) -> list[StudiedCell]:
     return [cell for cell in cells if cell.values(measure.column)]

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from labctl.report.findings.costs import is_cost
 from labctl.report.wording import scope
-from labctl.results.study import Cell, Study
+from labctl.results.study import StudiedCell, Study
 
 _LEVEL, _MOST_PARTS = 0.95, 3
 
@@ -14,7 +14,7 @@ Curve = dict[str, float]
 """Mean goodput by label, from the least label to the greatest."""
 
 
-def levelling(study: Study, cells: list[Cell]) -> Iterator[str]:
+def levelling(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     if not (axis := study.sweep):
         return
     numbers, curves = study.numbers(axis) or {}, {}
@@ -26,7 +26,7 @@ def levelling(study: Study, cells: list[Cell]) -> Iterator[str]:
         yield (_least_enough if is_cost(study, axis) else _shapes)(study, axis, curves)
 
 
-def _least_enough(study: Study, axis: str, curves: dict[Cell, Curve]) -> str:
+def _least_enough(study: Study, axis: str, curves: dict[StudiedCell, Curve]) -> str:
     knees = defaultdict(list)
     for cell, curve in curves.items():
         knees[_near_top(curve)[0]].append(cell)
@@ -41,7 +41,7 @@ def _least_enough(study: Study, axis: str, curves: dict[Cell, Curve]) -> str:
     return f"{start} is {'; '.join(parts)}."
 
 
-def _shapes(study: Study, axis: str, curves: dict[Cell, Curve]) -> str:
+def _shapes(study: Study, axis: str, curves: dict[StudiedCell, Curve]) -> str:
     alike = defaultdict(list)
     for cell, curve in curves.items():
         alike[_shape(curve, detailed=len(curves) == 1)].append(cell)

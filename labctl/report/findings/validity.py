@@ -3,22 +3,12 @@
 from collections import Counter, defaultdict
 
 from labctl.display.sheet import Amount, Entry, Sheet
-from labctl.measure.trial_result import NOT_CHECKED
 from labctl.report.wording import count, listed, setting, span
-from labctl.results.study import Observation, Study
+from labctl.results.study import Study
+from labctl.spec.testbeds import testbed_kind
 
 _MOST_TRIALS_NAMED, _MOST_NOTES = 12, 5
 _CELL = "cell"
-_TESTBED_LIMITS = {
-    "virtual": (
-        "The virtual lab runs real Linux TCP in virtual time and models no CPU, NIC or bus. "
-        "Real hosts may be slower and vary more than its intervals suggest."
-    ),
-    "imported": (
-        "These rates are iperf's own, and labctl could check nothing of the path or the hosts. "
-        "The notes of each trial say which side measured it."
-    ),
-}
 
 
 def warnings(study: Study) -> list[str]:
@@ -26,7 +16,7 @@ def warnings(study: Study) -> list[str]:
     found = []
     if not study.finished:
         lacks = "; ".join(
-            f"in {name}, " * (len(study.runs) > 1) + run.shortfall
+            f"in {name}, {run.shortfall}" if len(study.runs) > 1 else run.shortfall
             for name, run in study.runs.items()
             if run.shortfall
         )
@@ -45,15 +35,12 @@ def warnings(study: Study) -> list[str]:
     setups = (cell.manifest.trial.setup for cell in study.cells if cell.manifest)
     if waived := sorted({name for setup in setups for name in setup.waive}):
         valid = (trial for cell in study.cells for trial in cell.valid)
-        used = sum("(waived)" in str(trial.row["reason"]) for trial in valid)
+        used = sum(any(fault.waived for fault in trial.result.faults) for trial in valid)
         effect = f"Counted in the means despite failing one: {count(used, 'trial')}."
         found.append(
             f"Waived checks: {listed(waived)}. {effect if used else 'No valid trial failed one.'}"
         )
-    notes = Counter(
-        " | ".join(note for note in _notes(trial) if not note.startswith(NOT_CHECKED))
-        for trial in study.trials
-    )
+    notes = Counter(" | ".join(trial.result.remarks.warnings) for trial in study.trials)
     del notes[""]
     found += [f"In {count(n, 'trial')}: {note}." for note, n in notes.most_common(_MOST_NOTES)]
     if len(notes) > _MOST_NOTES:
@@ -64,7 +51,7 @@ def warnings(study: Study) -> list[str]:
 def limits(study: Study) -> list[str]:
     """How far even a flawless run can be trusted."""
     estimates = {cell: cell.estimate() for cell in study.cells if cell.valid}
-    widths = {c: e.half_width / e.mean for c, e in estimates.items() if e.n > 1 and e.mean}
+    widths = {c: e.relative_half_width for c, e in estimates.items() if e.n > 1 and e.mean}
     found = []
     if widths:
         counts = span([str(n) for n in sorted(each.n for each in estimates.values())])
@@ -83,7 +70,7 @@ def limits(study: Study) -> list[str]:
         for checks, trials in _unchecked(study).items()
     ]
     testbeds = dict.fromkeys(record.testbed for record in study.records)
-    return found + [_TESTBED_LIMITS[name] for name in testbeds if name in _TESTBED_LIMITS]
+    return found + [text for name in testbeds if (text := testbed_kind(name).limits)]
 
 
 def problems(study: Study) -> Sheet | None:
@@ -123,15 +110,9 @@ def _unchecked(study: Study) -> dict[str, list[int]]:
     """Trials, by the checks that could not be made of them."""
     found = defaultdict(list)
     for trial in study.trials:
-        for note in _notes(trial):
-            if note.startswith(NOT_CHECKED):
-                found[note.removeprefix(NOT_CHECKED)].append(trial.number)
+        if unchecked := trial.result.remarks.unchecked:
+            found[", ".join(unchecked)].append(trial.number)
     return found
-
-
-def _notes(trial: Observation) -> list[str]:
-    notes = trial.row.get("notes")
-    return notes.split(" | ") if isinstance(notes, str) else []
 
 
 def _some(numbers: list[str]) -> str:

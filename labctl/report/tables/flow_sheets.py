@@ -11,7 +11,7 @@ from labctl.report.measures import Measure
 from labctl.report.tables.goodput_sheets import MEANS, labels
 from labctl.report.wording import count, listed
 from labctl.results.statistics import Estimate
-from labctl.results.study import Cell, Record, Study
+from labctl.results.study import Record, StudiedCell, Study
 
 
 def flow_name(flow: Record) -> str:
@@ -21,14 +21,14 @@ def flow_name(flow: Record) -> str:
     name = " ".join(filter(None, (kind, texts.get("parameters"))))
     if (flow.get("streams") or 0) > 1:
         name += f", {flow['streams']:.0f} streams"
-    return name + ", cross traffic" * (texts.get("role") == "cross")
+    return f"{name}, cross traffic" if texts.get("role") == "cross" else name
 
 
-def first_flow(cell: Cell) -> int:
+def first_flow(cell: StudiedCell) -> int:
     return int(cell.own_flows[0]["flow"])
 
 
-def first_flow_shares(cells: list[Cell]) -> list[Cell]:
+def first_flow_shares(cells: list[StudiedCell]) -> list[StudiedCell]:
     """The cells in which the first flow has a share."""
     return [cell for cell in cells if cell.own_flows and cell.values("share", first_flow(cell))]
 
@@ -40,7 +40,7 @@ def group_name(group: list[Record]) -> str:
     return f"flows {numbers}" + (f" on path {path.split()[0]}" if isinstance(path, str) else "")
 
 
-def common_settings(study: Study, cells: list[Cell]) -> dict[str, list[Cell]]:
+def common_settings(study: Study, cells: list[StudiedCell]) -> dict[str, list[StudiedCell]]:
     """By label of the baseline's axis, its cells in the settings that every label has."""
     assert study.baseline
     axis = study.baseline[0]
@@ -78,7 +78,8 @@ def rivals(study: Study) -> Sheet | None:
 def behaviour(study: Study) -> Sheet | None:
     wanted = [measures.STABILITY, measures.IDLE_RTT, measures.LOADED_RTT, measures.PING_RTT]
     wanted += [measures.RETRANSMISSIONS, measures.COMPLETION]
-    wanted += [measures.OUTAGE] * measures.has_outages(study)
+    if measures.has_outages(study):
+        wanted.append(measures.OUTAGE)
     shown = [measure for measure in wanted if study.has(measure.column)]
     rows = [
         [*labels(cell, study.varying), *(m.mean(cell.estimate(m.column)) for m in shown)]
@@ -134,6 +135,10 @@ def shares(study: Study) -> Sheet | None:
         header.append("Path")
         for row, (_, flow) in zip(rows, flows, strict=True):
             row.append(flow["via"] if isinstance(flow["via"], str) else "")
+    if any(flow.get("direction") == "back" for _, flow in flows):
+        header.append("Direction")
+        for row, (_, flow) in zip(rows, flows, strict=True):
+            row.append(flow["direction"])
     note = (
         f"{MEANS} A share is among the flows of one bottleneck, while all of those were active, "
         f"without cross traffic.{drift.note(study, 'share', measures.GOODPUT.column)}"
@@ -147,7 +152,7 @@ def _has_several_groups(study: Study) -> bool:
     return any(len(cell.sharing) > 1 for cell in study.cells)
 
 
-def _marked(cell: Cell, measure: Measure, flow: int | None = None) -> Amount:
+def _marked(cell: StudiedCell, measure: Measure, flow: int | None = None) -> Amount:
     amount = measure.mean(cell.estimate(measure.column, flow))
     return replace(amount, mark=drift.mark(cell, measure.column, flow))
 
@@ -168,7 +173,7 @@ def streams(study: Study) -> Sheet | None:
     return Sheet("streams", title, study.testbed, header, rows, MEANS) if rows else None
 
 
-def _stream_bytes(cell: Cell, index: int) -> list[Estimate]:
+def _stream_bytes(cell: StudiedCell, index: int) -> list[Estimate]:
     found = (f.get("stream_bytes") for t in cell.valid for f in t.flows if f["flow"] == index)
     by_trial = [map(float, text.split()) for text in found if isinstance(text, str)]
     return [Estimate.of(stream) for stream in zip_longest(*by_trial, fillvalue=0.0)]

@@ -11,7 +11,8 @@ from labctl.report.findings import drift
 from labctl.report.measures import GOODPUT, RETRANSMISSIONS, VOLUME, Measure
 from labctl.report.wording import setting
 from labctl.results.contrasts import Contrasts
-from labctl.results.study import Cell, Study
+from labctl.results.study import StudiedCell, Study
+from labctl.spec.testbeds import testbed_kind
 
 _MOST_COLUMNS_WITH_VOLUME = 4
 _DETAILS = ("n", "Left out", "Left out: which and why", "Drift")
@@ -19,7 +20,7 @@ _NOT_RUN: list[str | int] = [0, 0, "", ""]
 MEANS = "Means of valid trials, ± the half-width of their 95% interval (none for one trial)."
 
 
-def labels(cell: Cell, axes: Sequence[str]) -> list[Entry]:
+def labels(cell: StudiedCell, axes: Sequence[str]) -> list[Entry]:
     return [cell.labels[axis] for axis in axes]
 
 
@@ -47,15 +48,18 @@ def summary(study: Study) -> Sheet:
             for column in columns
         ]
         rows.append([*key, *means])
-    left_out = any(len(cell.valid) < len(cell.trials) for cell in study.cells)
-    note = f"{MEANS} A GByte is 2^30 bytes.{' * Some trials are left out.' * left_out}"
+    note = f"{MEANS} A GByte is 2^30 bytes."
+    if study.is_two_way:
+        note += " Where flows go both ways, these are sums of the two directions."
+    if any(len(cell.valid) < len(cell.trials) for cell in study.cells):
+        note += " * Some trials are left out."
     note += drift.note(study, GOODPUT.column)
-    imported = any(record.testbed == "imported" for record in study.records)
-    title = "Rates as iperf reported them" if imported else "Goodput at the receivers"
+    kinds = [testbed_kind(record.testbed) for record in study.records]
+    title = min(kinds, key=lambda kind: kind.records_set_up).rates_title  # the weakest claim
     return Sheet("summary", title, study.testbed, [*down, *header], rows, note, details)
 
 
-def _details(cell: Cell) -> list[str | int]:
+def _details(cell: StudiedCell) -> list[str | int]:
     left_out = [trial for trial in cell.trials if trial.row["status"] != "ok"]
     numbers = defaultdict(list)
     for trial in left_out:
@@ -64,7 +68,7 @@ def _details(cell: Cell) -> list[str | int]:
     return [len(cell.valid), len(left_out), one_line(which), drift.remark(cell)]
 
 
-def _mean(cell: Cell, measure: Measure) -> Amount:
+def _mean(cell: StudiedCell, measure: Measure) -> Amount:
     estimate = cell.estimate(measure.column)
     amount = measure.mean(estimate) if measure is GOODPUT else measure.amount(estimate.mean)
     mark = "*" if len(cell.valid) < len(cell.trials) else ""

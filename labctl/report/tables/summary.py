@@ -9,24 +9,24 @@ from rich.table import Table
 from rich.text import Text
 
 from labctl.display.text import decimals_for
-from labctl.measure.tables import TrialResult
+from labctl.measure.trial_result import TrialResult, by_cell
 from labctl.results.stopping import shortfall
+from labctl.spec.testbeds import testbed_kind
 from labctl.store.run_folder import RunRecord
 
 _MOST_REASONS = 5
-_TESTBED_LIMITS = {"virtual": "real Linux TCP in virtual time; no CPU, NIC or bus is modelled"}
 
 Key = tuple[str, ...]
 
 
 def heading(record: RunRecord, results: Sequence[TrialResult]) -> list[str]:
-    limits = _TESTBED_LIMITS.get(record.testbed)
+    kind = testbed_kind(record.testbed)
     kernels = sorted({str(result.row["kernel"]) for result in results} - {""})
     origin = f"Kernel: {', '.join(kernels) or 'unknown'}; seed {record.seed}"
     return [
         record.title,
-        f"Testbed: {record.testbed}{f' ({limits})' if limits else ''}",
-        *([] if record.testbed == "imported" else [origin]),
+        f"Testbed: {record.testbed}{f' ({kind.in_brief})' if kind.in_brief else ''}",
+        *([origin] if kind.records_set_up else []),
     ]
 
 
@@ -53,13 +53,10 @@ def table(record: RunRecord, results: Sequence[TrialResult]) -> Table:
 
 
 def notes(record: RunRecord, results: Sequence[TrialResult]) -> list[str]:
-    valid = Counter(result.cell for result in results if result.status == "ok")
-    counts = (
-        " to ".join(map(str, sorted({min(valid.values()), max(valid.values())}))) if valid else 0
-    )
+    valid = [len(own) for own in by_cell(r for r in results if r.status == "ok").values()]
+    counts = " to ".join(map(str, sorted({min(valid), max(valid)}))) if valid else 0
     across = f" Across: {', '.join(record.columns)}." if record.columns else ""
-    imported = record.testbed == "imported"
-    what = "rate as iperf reported it" if imported else "goodput at the receivers"
+    what = testbed_kind(record.testbed).rate
     lines = [f"Mean {what}; valid trials a cell: {counts}.{across}"]
     if lack := shortfall(record, results):
         lines.append(f"Unfinished: {lack}.")

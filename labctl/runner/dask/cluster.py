@@ -16,6 +16,7 @@ from distributed import Client, KilledWorker
 from labctl.bundle.compile import write_bundle
 from labctl.display.progress import Bar
 from labctl.errors import CancelledError, InputError, LabctlError
+from labctl.parts import registry
 from labctl.plan.blocks import Block
 from labctl.plan.estimate import disk_bytes
 from labctl.plan.plan import Plan
@@ -25,9 +26,9 @@ from labctl.runner.dask.worker import unpack
 from labctl.runner.dask.worker_call import Answer, portable_call
 from labctl.store import disk
 from labctl.store.trial_folder import Outcome, TrialFolder
-from labctl.testbed.virtual import network
+from labctl.testbed.virtual import network, tools
 from labctl.testbed.virtual.lab import VirtualLab
-from labctl.testbed.virtual.site import VirtualSite, programs_for
+from labctl.testbed.virtual.site import VirtualSite
 
 MAX_TRIAL_BYTES = 4 * 10**9
 _CONNECT_S, _RECOUNT_S, _POLL_S = 10, 2, 0.1
@@ -68,15 +69,16 @@ class ClusterExecutor:
         self, client: Any, plan: Plan, site: VirtualSite, jobs: int | None, bar: Bar
     ) -> None:
         self._client, self._plan, self._site, self._jobs, self._bar = client, plan, site, jobs, bar
-        self._address, self._programs = client.scheduler.address, sorted(programs_for(plan))
+        self._address, self._programs = client.scheduler.address, sorted(tools.needed_by(plan))
         self._call = portable_call()
+        self._plugins = registry.current().sources, registry.current().digests
         self._threads, self._counted_at = -1, -float("inf")
         self._cancelled = threading.Event()
         self._downloads = threading.Semaphore(2)  # bounds the controller's memory
 
     def check_workers(self) -> None:
         """Those that join later are checked when they are sent the kernel."""
-        if faults := self._on_workers(None, "check", self._programs):
+        if faults := self._on_workers(None, "check", self._programs, self._plugins):
             raise InputError(faults)
 
     def slots(self) -> int:
@@ -123,7 +125,10 @@ class ClusterExecutor:
         key = f"labctl-{trial.number}-{secrets.token_hex(8)}"
         with self._in_touch():
             future = self._client.submit(
-                self._call, "perform", (self._kernel, trial.model_dump_json()), key=key
+                self._call,
+                "perform",
+                (self._kernel, trial.model_dump_json(), self._plugins),
+                key=key,
             )
         while not future.done():
             if self._cancelled.wait(_POLL_S):

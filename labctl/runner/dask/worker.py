@@ -13,6 +13,8 @@ from pathlib import Path
 
 from distributed import Worker, get_worker
 
+from labctl.errors import LabctlError
+from labctl.parts import registry
 from labctl.plan.trial import Trial
 from labctl.results.cached import Analysis
 from labctl.runner.executor import carry_out
@@ -25,9 +27,14 @@ from labctl.testbed.virtual.lab import VirtualLab
 
 _one_at_a_time = threading.Lock()
 
+PlugIns = tuple[dict[str, bytes], dict[str, str]]
+"""The controller's: the files of its lab folder, and the digests of all, by name."""
 
-def check(worker: Worker, programs: list[str]) -> None:
+
+def check(worker: Worker, programs: list[str], plugins: PlugIns) -> None:
     tools.require(programs)
+    with _like_the_controller(plugins):
+        pass
 
 
 def receive(worker: Worker, programs: list[str], kernel: str, packed: bytes) -> None:
@@ -39,7 +46,9 @@ def receive(worker: Worker, programs: list[str], kernel: str, packed: bytes) -> 
             partial.chmod(0o755)
 
 
-def perform(worker: Worker, kernel: str, planned: str) -> tuple[bytes, bytes] | None:
+def perform(
+    worker: Worker, kernel: str, planned: str, plugins: PlugIns
+) -> tuple[bytes, bytes] | None:
     """The trial's folder and its analysis; or None, if the kernel must be sent first."""
     image, task = _image(worker, kernel), get_worker().get_current_task()
     if not image.exists():
@@ -50,7 +59,11 @@ def perform(worker: Worker, kernel: str, planned: str) -> tuple[bytes, bytes] | 
         if getattr(worker.state.tasks.get(task), "state", None) not in ("executing", "resumed"):
             lab.cancel()
 
-    with tempfile.TemporaryDirectory(dir=worker.local_directory) as scratch, _own_core():
+    with (
+        tempfile.TemporaryDirectory(dir=worker.local_directory) as scratch,
+        _own_core(),
+        _like_the_controller(plugins),
+    ):
         with _one_at_a_time:  # the first one compiles a library
             lab = VirtualLab(image)
         folder = TrialFolder(Path(scratch))
@@ -76,6 +89,20 @@ def _packed(folder: Path) -> bytes:
         for path in folder.rglob("*"):
             archive.write(path, path.relative_to(folder))
     return packed.getvalue()
+
+
+@contextmanager
+def _like_the_controller(plugins: PlugIns) -> Iterator[None]:
+    """The lab folder's plug-ins are sent. Installed ones must be the same on both."""
+    sources, digests = plugins
+    with registry.using(sources) as ours:
+        for name in sorted(digests.keys() - ours.digests.keys()):
+            raise LabctlError(f"it lacks the plug-in {name}; install that, and restart it")
+        for name, _ in sorted(ours.digests.items() - digests.items()):
+            raise LabctlError(
+                f"its plug-in {name} is not the controller's; install the same ones, and restart it"
+            )
+        yield
 
 
 def _image(worker: Worker, kernel: str) -> Path:

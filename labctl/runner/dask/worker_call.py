@@ -11,7 +11,7 @@ Answer = tuple[str, str, Any]
 
 
 def portable_call() -> Callable[..., Answer]:
-    """Calls a function of labctl.runner.dask.worker. A closure, which Dask sends whole, not by name."""
+    """Calls a function of worker.py. It is a closure, which Dask sends whole and not by name."""
     wanted = f"{__version__} ({code_digest.SOURCE})"
 
     def call(action: str, arguments: tuple[object, ...], dask_worker: Any = None) -> Answer:

@@ -2,7 +2,7 @@
 
 import time
 
-from labctl.remote.connection import Stream
+from labctl.remote.connection import CommandStream
 from labctl.remote.host import HostError, Remote
 from labctl.store.trial_folder import Clock
 
@@ -25,7 +25,7 @@ def measure_clock(remote: Remote) -> Clock:
     raise HostError(f"{remote.name}: its clock cannot be read")
 
 
-def _exchange(stream: Stream) -> Clock:
+def _exchange(stream: CommandStream) -> Clock:
     answer, sent = b"", time.time_ns()
     stream.sendall(b"\n")
     while not (b"time " in answer and answer.endswith(b"\n")):

@@ -3,23 +3,23 @@
 from collections.abc import Mapping
 
 from labctl.instruments import ping
-from labctl.plan.trial import Setup
+from labctl.plan.trial import DEFAULT_MTU, Setup
 from labctl.remote.host import HostError, Remote
 from labctl.remote.survey import HostSurvey, Interface
 from labctl.spec.experiment import Cell
 from labctl.spec.inventory import Inventory
 from labctl.spec.lab_variables import NamedPath
-from labctl.spec.topology import Command, Host, Netem, Topology, Unscripted
+from labctl.spec.topology import Emulation, Host, Topology
 from labctl.spec.validation import suggest
 
 
 def review(inventory: Inventory, cell: Cell, setup: Setup) -> None:
     """Refuse what the inventory's hosts and paths cannot do."""
     taken: dict[tuple[str | None, str | None], str | None] = {}
-    for path in setup.paths:
+    for path in setup.by_link:
         _review_path(inventory, cell, path)
         named, label = named_path(inventory, path), path.link.label
-        ports = [(named.host, port) for port in named.sender_ports + named.receiver_ports]
+        ports = [(named.host, port) for port in named.ports]
         ends = [(host, end_of(inventory, path, host)[0]) for host in path.endpoints]
         for used in [(None, path.link.name), *ports, *ends]:
             if taken.setdefault(used, label) != label:
@@ -31,11 +31,6 @@ def review(inventory: Inventory, cell: Cell, setup: Setup) -> None:
 
 def _review_path(inventory: Inventory, cell: Cell, setup: Setup) -> None:
     path = named_path(inventory, setup)
-    for event in setup.events:
-        if event.drop and path.emulator != "netem":
-            raise cell.origin("events", event.index, "drop").error(
-                "only a netem emulator can drop chosen packets; name a path that has one"
-            )
     for flow in setup.flows:
         for key, host in (("from", flow.sender), ("to", flow.receiver)):
             origin = cell.origin("flows", flow.index, key)
@@ -46,17 +41,14 @@ def _review_path(inventory: Inventory, cell: Cell, setup: Setup) -> None:
                 wanted = "address6" if setup.link.ipv6 else "address"
                 where = f"{wanted} in the path's ends" if host in path.ends else f"labctl_{wanted}"
                 raise origin.error(f"the inventory gives '{host}' no {where}; add it")
-            if path.receivers and (host in path.receivers) != (key == "to"):
+            if path.ports and host == path.host:
                 raise origin.error(
-                    f"'{host}' is on the other side of the path, whose receivers are "
-                    f"{', '.join(path.receivers)}; turn the flow round, or name another path"
+                    f"'{host}' is the path's {path.emulator} emulator; name another host"
                 )
-            if path.emulator == "netem" and host == path.host:
-                raise origin.error(f"'{host}' is the path's netem emulator; name another host")
 
 
 def named_path(inventory: Inventory, setup: Setup) -> NamedPath:
-    return inventory.paths[setup.link.name] if setup.link.name else NamedPath(emulator="none")
+    return inventory.path_called(setup.link.name)
 
 
 def end_of(inventory: Inventory, setup: Setup | None, host: str) -> tuple[str, str]:
@@ -67,27 +59,35 @@ def end_of(inventory: Inventory, setup: Setup | None, host: str) -> tuple[str, s
     return end.interface or "", str(address.ip) if address else ""
 
 
-def emulator_of(path: NamedPath, surveys: Mapping[str, HostSurvey]) -> Netem | Command | Unscripted:
-    if path.emulator == "manual" or path.emulator == "none":
-        return Unscripted(emulator=path.emulator)
-    assert path.host is not None
-    if path.emulator == "command":
-        return Command(host=path.host, apply=path.apply, reset=path.reset, change=path.change)
-    return Netem(
-        host=path.host,
-        sender_ports=[_interface(surveys, path.host, port).name for port in path.sender_ports],
-        receiver_ports=[_interface(surveys, path.host, port).name for port in path.receiver_ports],
+def emulation_of(path: NamedPath, surveys: Mapping[str, HostSurvey]) -> Emulation:
+    def by_name(ports: list[str]) -> list[str]:
+        return [_interface(surveys, path.host or "", port).name for port in ports]
+
+    return Emulation(
+        **path.model_dump(include={"emulator", "host", "apply", "reset", "change", "options"}),
+        sender_ports=by_name(path.sender_ports),
+        receiver_ports=by_name(path.receiver_ports),
     )
 
 
-def topology(
+def topology_of(
     inventory: Inventory,
     surveys: Mapping[str, HostSurvey],
     setup: Setup,
-    bare_rtt_s: float,
-    place: int = 0,
+    bare_rtts_s: Mapping[str | None, float],
 ) -> Topology:
-    """Of one path, which has this place among the trial's."""
+    """`bare_rtts_s` is by the inventory's name for a path; one that is not there counts as 0."""
+    return Topology.joining(
+        [
+            _link_topology(inventory, surveys, own, bare_rtts_s.get(own.link.name, 0.0))
+            for own in setup.by_link
+        ]
+    )
+
+
+def _link_topology(
+    inventory: Inventory, surveys: Mapping[str, HostSurvey], setup: Setup, bare_rtt_s: float
+) -> Topology:
     hosts, mtus = {}, []
     for name in setup.endpoints:
         variables = inventory.hosts[name].lab
@@ -100,10 +100,13 @@ def topology(
             cpus=variables.cpus,
             kernel=surveys[name].release,
         )
-    emulator = emulator_of(named_path(inventory, setup), surveys)
-    if isinstance(emulator, Netem):
-        emulator = emulator.model_copy(update={"bottleneck": f"labctl{place}"})
-    return Topology(hosts=hosts, path=emulator, mtu=min(mtus), bare_rtt_s=bare_rtt_s)
+    emulation = emulation_of(named_path(inventory, setup), surveys)
+    return Topology(
+        hosts=hosts,
+        path=emulation.turned_round() if setup.link.is_back else emulation,
+        mtu=min(mtus, default=DEFAULT_MTU),
+        bare_rtt_s=bare_rtt_s,
+    )
 
 
 def idle_rtt_s(sender: Remote, address: str) -> float | None:

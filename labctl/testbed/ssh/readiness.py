@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from labctl.emulators import netem
 from labctl.instruments.tcpdump import capturing_hosts
 from labctl.plan.estimate import disk_bytes
 from labctl.plan.plan import Plan
 from labctl.remote.fleet import lab_hosts
 from labctl.remote.host import Remote
-from labctl.remote.survey import HostSurvey, survey
+from labctl.remote.survey import TOOLS, HostSurvey, survey
 from labctl.spec.inventory import Inventory
 from labctl.testbed.ssh.lab import end_of, named_path
-from labctl.traffic.tools import program_of
 
 _EVERY_HOST = {"flock", "setsid", "tar"}
 _NETWORK_TOOLS = {"ethtool", "ip", "tc"}
@@ -25,7 +23,7 @@ class Needs:
     tools: set[str] = field(default_factory=lambda: set(_EVERY_HOST))
     interfaces: set[str] = field(default_factory=set)
     addresses: set[tuple[str, str]] = field(default_factory=set)
-    """Each after its interface."""
+    """Pairs of an interface and an address that it must have."""
     sctp: bool = False
     modules: set[str] = field(default_factory=set)
     """Of traffic control."""
@@ -36,7 +34,7 @@ class Needs:
 def needs_of(inventory: Inventory, plan: Plan | None) -> dict[str, Needs]:
     """By host: for a plan, or else for any experiment."""
     cells = plan.cells if plan else []
-    setups = [path for cell in cells for path in cell.setup.paths]
+    setups = [path for cell in cells for path in cell.setup.by_link]
     paths = [named_path(inventory, setup) for setup in setups] or list(inventory.paths.values())
     endpoints = [host for cell in cells for host in cell.setup.endpoints] or inventory.endpoints
     used = {*endpoints, *(path.host for path in paths)}
@@ -49,20 +47,20 @@ def needs_of(inventory: Inventory, plan: Plan | None) -> dict[str, Needs]:
         needs[name].addresses = ends or {end_of(inventory, None, name)}
         needs[name].interfaces |= {interface for interface, _ in needs[name].addresses}
     for path in paths:
-        if path.emulator == "netem" and path.host:
+        if path.host and path.ports:
             needs[path.host].tools |= _NETWORK_TOOLS
-            needs[path.host].interfaces |= {*path.sender_ports, *path.receiver_ports}
-            needs[path.host].root_for.add("netem")
-            needs[path.host].modules |= set() if plan else netem.ALL_MODULES
+            needs[path.host].interfaces |= set(path.ports)
+            needs[path.host].root_for.add(path.emulator)
+            needs[path.host].modules |= set() if plan else path.driver.kernel_modules(None)
     for setup, path in zip(setups, paths, strict=False):
-        if path.emulator == "netem" and path.host:
-            needs[path.host].modules |= netem.modules(setup.link, setup.events)
+        if path.host:
+            needs[path.host].modules |= path.driver.kernel_modules(setup)
         for name in setup.endpoints if setup.tuning.queue else []:
             needs[name].modules.add(f"sch_{setup.tuning.queue}")
     for cell in cells:
         for flow in cell.setup.flows:
             for name in (flow.sender, flow.receiver):
-                needs[name].tools.add(program_of(flow))
+                needs[name].tools.add(flow.driver.program)
                 needs[name].sctp |= flow.protocol == "sctp"
             if not cell.setup.small_queues:
                 needs[flow.sender].root_for.add("'small_queues: false'")
@@ -76,12 +74,15 @@ def needs_of(inventory: Inventory, plan: Plan | None) -> dict[str, Needs]:
 
 
 def survey_for(needs: Needs, remote: Remote) -> HostSurvey:
-    return survey(remote, sorted(needs.interfaces), sorted(needs.modules))
+    return survey(remote, sorted(needs.interfaces), sorted(needs.modules), sorted(needs.tools))
 
 
 def faults(needs: Needs, survey: HostSurvey) -> Iterator[str]:
-    if missing := sorted(needs.tools - survey.tools):
-        yield f"lacks {', '.join(missing)}; run: labctl provision"
+    missing = needs.tools - survey.tools
+    if provided := sorted(missing.intersection(TOOLS)):
+        yield f"lacks {', '.join(provided)}; run: labctl provision"
+    if others := sorted(missing.difference(TOOLS)):
+        yield f"lacks {', '.join(others)}, which a plug-in runs; install that there"
     if needs.root_for and not survey.is_root:
         purposes = " and ".join(sorted(needs.root_for))
         yield f"{purposes} needs root; log in as root, or allow sudo without a password"

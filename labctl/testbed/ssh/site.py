@@ -1,11 +1,10 @@
 """Real hosts as a Site: leased, given modules, rebooted between blocks, and restored."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from labctl.display.progress import Bar
-from labctl.emulators import command, manual
-from labctl.errors import InputError, LabctlError
+from labctl.errors import InputError
 from labctl.plan.blocks import Block, Kernels, make_blocks
 from labctl.plan.estimate import traffic_s
 from labctl.plan.opening import opening_times
@@ -19,31 +18,55 @@ from labctl.remote.survey import HostSurvey, survey
 from labctl.spec.experiment import Cell
 from labctl.spec.inventory import Inventory
 from labctl.spec.recipe import Recipe
-from labctl.spec.topology import Command, Topology
+from labctl.spec.topology import Topology
+from labctl.spec.tuning import Tuning
+from labctl.testbed.finding import Finding
 from labctl.testbed.protocol import Testbed
-from labctl.testbed.ssh import host_modules, host_tuning, lab, modules, readiness
+from labctl.testbed.ssh import doctor, host_modules, host_tuning, lab, modules, readiness, upkeep
 from labctl.testbed.ssh.host_kernels import HostKernels, require_sysctls
 from labctl.testbed.ssh.hosts import SshTestbed
+from labctl.testbed.ssh.paths import Paths
 
 _OVERHEAD_S, _CAPTURE_OVERHEAD_S = 1.0, 1.0
 
 
+def open_site(inventory: Inventory, may_reboot: bool) -> "RealSite":
+    return RealSite(inventory, may_reboot)
+
+
 class RealSite:
+    runs_anywhere = False
+
     def __init__(self, inventory: Inventory, may_reboot: bool) -> None:
         self._inventory, self._may_reboot = inventory, may_reboot
         self._remotes: dict[str, Remote] = {}
         self._lease = Lease([], "")
         self._surveys: dict[str, HostSurvey] = {}
-        self._bare_rtts_s: dict[str | None, float] = {}
+        self._paths = Paths(inventory)
         self._outdated: set[str] = set()
-        self._set_by_hand: dict[str | None, str] = {}
         self._with_modules: set[Remote] = set()
 
     def review(self, cell: Cell, setup: Setup) -> None:
         lab.review(self._inventory, cell, setup)
 
+    def examine(self, plan: Plan | None) -> Iterator[Finding]:
+        return doctor.examine(self._inventory, plan)
+
+    def provision(
+        self,
+        recipe: Recipe | None,
+        tuning: Tuning | None,
+        limit: str | None,
+        dry_run: bool,
+        say: Callable[[str], None],
+    ) -> None:
+        upkeep.provision(self._inventory, recipe, tuning, limit, dry_run, say)
+
+    def restore(self, force: bool, say: Callable[[str], None]) -> bool:
+        return upkeep.restore(self._inventory, force, say)
+
     def wall_time_s(self, trial: Trial) -> float:
-        overhead_s = _OVERHEAD_S + _CAPTURE_OVERHEAD_S * trial.capture
+        overhead_s = _OVERHEAD_S + (_CAPTURE_OVERHEAD_S if trial.capture else 0)
         return lead_s(opening_times(trial.setup)) + traffic_s(trial.setup) + overhead_s
 
     def jobs(self, plan: Plan, wanted: int | None) -> int:
@@ -79,12 +102,12 @@ class RealSite:
             wanted = host_modules.modules_before_reboots(plan, self._surveys)
             host_modules.require_possible(wanted, self._remotes, self._surveys)
             self._lease = Lease(self._remotes.values(), f"run {plan.experiment.path.name}")
-            self._bare_rtts_s, self._set_by_hand = {}, {}
+            self._paths = Paths(self._inventory)
             try:
                 with self._lease.held(), self._modules(wanted, bar):
                     yield
             finally:
-                for name in self._set_by_hand:
+                for name in self._paths.set_by_hand:
                     bar.say(f"Remember to put back the emulator of the path '{name}'.")
 
     @contextmanager
@@ -107,9 +130,8 @@ class RealSite:
 
         def set_apart(cell: PlannedCell) -> object:
             by_hand = tuple(
-                (path.link.name, manual.instructions(path.link, 0))
-                for path in cell.setup.paths
-                if lab.named_path(self._inventory, path).emulator == "manual"
+                (link.name, self._inventory.path_called(link.name).driver.instructions(link, 0))
+                for link in cell.setup.links
             )
             sent = {(flow.sender, flow.algorithm) for flow in cell.setup.flows}
             mtus = tuple((link.name, link.mtu) for link in cell.setup.links)
@@ -139,17 +161,13 @@ class RealSite:
             for host in reboots:
                 self._remotes[host].close()
             self._surveys = on_each(self._remotes.values(), survey)
-        for path in (path for cell in block.cells for path in cell.setup.paths):
-            link = path.link
-            if link.name not in self._bare_rtts_s:
-                self._bare_rtts_s[link.name] = self._measure_bare_path(path, bar)
-            topology = self._topology(path)
-            self._ask(
-                path, manual.instructions(link.at_mtu(topology.mtu), topology.bare_rtt_s), bar
-            )
+        self._paths.set_for([cell.setup for cell in block.cells], self._remotes, self._surveys, bar)
         return self._load_modules(
             plan, block, SshTestbed(self._remotes, self._lease, self._topology)
         )
+
+    def _topology(self, setup: Setup) -> Topology:
+        return lab.topology_of(self._inventory, self._surveys, setup, self._paths.bare_rtts_s)
 
     def _load_modules(self, plan: Plan, block: Block, testbed: Testbed) -> Testbed:
         # An earlier block may have left a sender on the kernel that has its C file.
@@ -216,34 +234,6 @@ class RealSite:
             if plan.recipes.read(name).is_loadable and not is_named:
                 message += f"\nOr reboot {host} into its good kernel, which takes it as a module."
             raise InputError(message)
-
-    def _topology(self, setup: Setup) -> Topology:
-        inventory, surveys, bare_rtts_s = self._inventory, self._surveys, self._bare_rtts_s
-        return Topology.joining(
-            [
-                lab.topology(inventory, surveys, path, bare_rtts_s[path.link.name], place)
-                for place, path in enumerate(setup.paths)
-            ]
-        )
-
-    def _measure_bare_path(self, setup: Setup, bar: Bar) -> float:
-        emulator = lab.emulator_of(lab.named_path(self._inventory, setup), self._surveys)
-        if isinstance(emulator, Command):  # somebody may have left it set
-            self._remotes[emulator.host].ask(f"cd / && {command.reset(emulator)} </dev/null")
-        self._ask(setup, manual.NEUTRAL, bar)
-        flow = setup.flows[0]
-        _, address = lab.end_of(self._inventory, setup, flow.receiver)
-        rtt_s = lab.idle_rtt_s(self._remotes[flow.sender], address)
-        if rtt_s is None:
-            raise LabctlError(f"{flow.sender} gets no reply from {address}; run: labctl doctor")
-        return rtt_s
-
-    def _ask(self, setup: Setup, setting: str, bar: Bar) -> None:
-        name = setup.link.name
-        is_manual = lab.named_path(self._inventory, setup).emulator == "manual"
-        if is_manual and self._set_by_hand.get(name) != setting:
-            bar.confirm(f"Set the emulator of the path '{name}' to {setting}.")
-            self._set_by_hand[name] = setting
 
 
 def _require_unedited(recipes: Iterable[Recipe]) -> None:

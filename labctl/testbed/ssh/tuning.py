@@ -35,7 +35,7 @@ need_qdisc() {
 """
 
 
-class Finding(NamedTuple):
+class Shortfall(NamedTuple):
     text: str
     """Without the host's name."""
     stops_the_run: bool
@@ -44,7 +44,7 @@ class Finding(NamedTuple):
 
 def tuning_findings(
     remote: Remote, interface: str, tunings: Iterable[Tuning], ipv6: bool = False
-) -> Iterator[Finding]:
+) -> Iterator[Shortfall]:
     """Each once. `interface` is a name, not a MAC address. It takes one request at most."""
     tunings = list(tunings)
     steps = dict.fromkeys(step for each in tunings for step in _steps(each, interface, ipv6))
@@ -59,10 +59,10 @@ def tuning_findings(
     in_vain = compared_in_vain(tunings, {key for key, _ in lacking})
     for key, text in lacking:
         if key in in_vain:
-            yield Finding(f"cannot set {text}, which the cells compare; give one value", True)
+            yield Shortfall(f"cannot set {text}, which the cells compare; give one value", True)
         else:
-            yield Finding(f"cannot set {text}; trials go on without that", False)
-    yield from (Finding(words[2], True) for words in said if words[0] == "refuses")
+            yield Shortfall(f"cannot set {text}; trials go on without that", False)
+    yield from (Shortfall(words[2], True) for words in said if words[0] == "refuses")
 
 
 def _steps(tuning: Tuning, interface: str, ipv6: bool) -> Iterator[tuple[str, str]]:

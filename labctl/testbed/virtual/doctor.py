@@ -1,27 +1,28 @@
 """Examine the virtual lab."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from labctl.errors import InputError
 from labctl.plan.plan import Plan
 from labctl.provision.lab_kernel import KernelRequest
-from labctl.spec.inventory import Inventory
+from labctl.spec.recipe import Source
 from labctl.testbed.finding import Finding, listed
 from labctl.testbed.virtual import tools
 from labctl.testbed.virtual.lab import VirtualLab
-from labctl.testbed.virtual.site import VirtualSite, programs_for
 
 
-def examine(inventory: Inventory, plan: Plan | None) -> Iterator[Finding]:
+def examine(
+    source: Source | None, plan: Plan | None, rehearse: Callable[[Plan], object]
+) -> Iterator[Finding]:
     try:
-        tools.require(programs_for(plan) if plan else ["iperf", "iperf3", "tcpdump"])
+        tools.require(tools.needed_by(plan) if plan else ["iperf", "iperf3", "tcpdump"])
         yield Finding("ok", "lab", "its programs are installed")
         if plan:
-            VirtualSite(inventory).rehearse(plan)
+            rehearse(plan)
     except InputError as error:
         yield Finding("FAULT", "lab", str(error))
         return
-    if kernel := KernelRequest.of([], inventory.kernel_source).cached():
+    if kernel := KernelRequest.of([], source).cached():
         found = VirtualLab(kernel).survey()
         yield Finding("ok", "lab", f"Linux {found.release} boots: {listed(found.algorithms)}")
     else:

@@ -137,12 +137,13 @@ def _main_script(manifest: Manifest) -> str:
     trial = manifest.trial
     draw = random.Random(trial.seed).randrange
     # Without a skew, the sender named first would always be first.
-    skews = [draw(_SENDER_SKEW_NS) * (host in trial.setup.senders) for host in manifest.hosts]
+    drawn = {host: draw(_SENDER_SKEW_NS) for host in manifest.hosts}
+    skews = [skew if host in trial.setup.senders else 0 for host, skew in drawn.items()]
     return _TRIAL.format(
         pages=sizing.guest_memory(trial.setup) // sizing.PAGE,
         gap_ns=round(max(map(handshake_gap_s, trial.setup.links)) * 1e9),
         sysctls=" ".join(trial.setup.tuning.sysctl),
-        wiring=network.wiring(manifest.topology),
+        wiring=network.wiring(trial.setup),
         hosts=" ".join(manifest.hosts),
         skews=" ".join(map(str, skews)),
         boot=BOOT_TIME_S,

@@ -2,57 +2,70 @@
 
 from collections import defaultdict
 from ipaddress import IPv4Address, IPv6Address, ip_address
+from typing import NamedTuple
 
+from labctl.emulators import lab
 from labctl.plan.trial import Setup
-from labctl.spec.topology import Host, Netem, Topology
+from labctl.spec.topology import Emulation, Host, Topology
 
 _IPV4, _IPV6 = IPv4Address("198.18.0.0"), IPv6Address("2001:2::")
-# Two machines on one switch are about this far apart.
-_LAN_RTT_S = 100e-6
-# With none, every repetition would be the same.
-_ACK_JITTER_S = 5e-6
 # TCP would otherwise send bundles of packets, which a queue counts and loses as one.
 _ONE_PACKET_AT_A_TIME = "gso_max_segs 1"
 _PORTS_A_PATH = 1000
 
 
+class _Path(NamedTuple):
+    """With the hosts of both its directions."""
+
+    hosts: dict[str, Host]
+    emulation: Emulation
+
+
 def topology(setup: Setup) -> Topology:
+    paths, links = _paths(setup), []
+    for place, own in enumerate(setup.by_link):
+        hosts, emulation = paths[place if own.link.returns is None else own.link.returns]
+        links.append(
+            Topology(
+                hosts={name: hosts[name] for name in own.endpoints},
+                path=emulation.turned_round() if own.link.is_back else emulation,
+            )
+        )
+    return Topology.joining(links)
+
+
+def _paths(setup: Setup) -> list[_Path]:
     middle = "emulator"
     while middle in setup.endpoints:
         middle += "_"
-    return Topology.joining([_path(path, place, middle) for place, path in enumerate(setup.paths)])
+    places = (place for place, link in enumerate(setup.links) if not link.is_back)
+    return [_path(setup, place, middle) for place in places]
 
 
-def _path(setup: Setup, place: int, middle: str) -> Topology:
+def _path(setup: Setup, place: int, middle: str) -> _Path:
+    there = setup.by_link[place]
+    near, far = there.senders, there.receivers
+    if (opposite := setup.opposite(place)) is not None:
+        back = setup.by_link[opposite]
+        near, far = [*dict.fromkeys(near + back.receivers)], [*dict.fromkeys(far + back.senders)]
     network = _IPV6 + (place << 64) if setup.link.ipv6 else _IPV4 + (place << 8)
-    numbers = {name: number for number, name in enumerate(setup.endpoints, 1)}
+    numbers = {name: number for number, name in enumerate(near + far, 1)}
     ports = [f"port{place * _PORTS_A_PATH + number}" for number in numbers.values()]
-    return Topology(
-        hosts={
-            name: Host(interface=f"eth{place}", address=str(network + number))
-            for name, number in numbers.items()
-        },
-        path=Netem(
-            host=middle,
-            sender_ports=ports[: len(setup.senders)],
-            receiver_ports=ports[len(setup.senders) :],
-            least_rtt_s=_LAN_RTT_S,
-            ack_jitter_s=_ACK_JITTER_S,
-            shapes_access=True,
-            bottleneck=f"labctl{place}",
-        ),
-    )
+    hosts = {
+        name: Host(interface=f"eth{place}", address=str(network + number))
+        for name, number in numbers.items()
+    }
+    return _Path(hosts, lab.emulation(middle, ports[: len(near)], ports[len(near) :]))
 
 
-def wiring(lab: Topology) -> str:
+def wiring(setup: Setup) -> str:
     """The shell that makes the topology."""
-    cables: list[str] = []
+    paths, cables = _paths(setup), list[str]()
     inside: dict[str, list[str]] = defaultdict(list)
-    for place, each in enumerate(lab.paths):
-        assert isinstance(each.path, Netem)
-        middle, bridge = each.path.host, f"bridge{place}"
+    for place, each in enumerate(paths):
+        middle, bridge = each.emulation.host or "", f"bridge{place}"
         inside[middle].append(f"link add name {bridge} up type bridge mcast_snooping 0")
-        for (name, host), port in zip(each.hosts.items(), each.path.ports, strict=True):
+        for (name, host), port in zip(each.hosts.items(), each.emulation.ports, strict=True):
             cables.append(
                 f"link add name {host.interface} address {_mac(host)} netns {name} "
                 f"{_ONE_PACKET_AT_A_TIME} type veth peer name {port} netns {middle} "
@@ -65,7 +78,7 @@ def wiring(lab: Topology) -> str:
     ipv6 = "".join(
         f"ip netns exec {name} sh -c 'cd /proc/sys/net/ipv6/conf/{host.interface} && "
         "echo 1 >addr_gen_mode && echo 0 >disable_ipv6'\n"
-        for each in lab.paths
+        for each in paths
         for name, host in each.hosts.items()
         if ":" in host.address
     )

@@ -1,39 +1,35 @@
 """The virtual lab as a Site: it is handed its kernel, which all hosts of a trial share."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from labctl.display.progress import Bar
 from labctl.errors import InputError
+from labctl.parts import registry
+from labctl.parts.queue import Queue
 from labctl.plan.blocks import Block, make_blocks
 from labctl.plan.plan import Plan, PlannedCell
-from labctl.plan.trial import Setup, Transfer, Trial
-from labctl.provision.lab_kernel import BUILD_NOTICE, KernelRequest
+from labctl.plan.trial import Flow, Setup, Trial
+from labctl.provision.lab_kernel import KernelRequest
 from labctl.spec.experiment import Cell
 from labctl.spec.inventory import Inventory
-from labctl.spec.recipe import Recipes, shipped_recipes
+from labctl.spec.recipe import Recipe, Recipes, shipped_recipes
+from labctl.spec.tuning import Tuning
 from labctl.store.disk import file_size_limit
-from labctl.testbed.virtual import hardware, sizing, tools
+from labctl.testbed.finding import Finding
+from labctl.testbed.virtual import doctor, hardware, sizing, tools, upkeep
 from labctl.testbed.virtual.lab import VirtualLab, review
-from labctl.traffic.tools import program_of
 
 
-def open_lab(request: KernelRequest, bar: Bar) -> VirtualLab:
-    return VirtualLab(_built(request, bar))
-
-
-def _built(request: KernelRequest, bar: Bar) -> Path:
-    tools.require([])
-    kernel = request.cached()
-    if kernel is None:
-        bar.say(BUILD_NOTICE)
-        kernel = request.build(bar.show)
-    return kernel
+def open_site(inventory: Inventory, may_reboot: bool) -> "VirtualSite":
+    return VirtualSite(inventory)
 
 
 class VirtualSite:
+    runs_anywhere = True
+
     def __init__(self, inventory: Inventory) -> None:
         self._source = inventory.kernel_source
         self._recipes = Recipes()
@@ -47,11 +43,32 @@ class VirtualSite:
                 "algorithm at once; compare them along an axis, or give each its own name"
             )
 
-    def _build_of(self, flow: Transfer, setup: Setup) -> str | None:
+    def _build_of(self, flow: Flow, setup: Setup) -> str | None:
         """The recipe that may give the flow other code than the lab's usual kernel has."""
         name = flow.algorithm or ""
         is_own = name in self._recipes.files and not self._recipes.read(name).is_plain
         return name if is_own else setup.kernels.get(flow.sender)
+
+    def examine(self, plan: Plan | None) -> Iterator[Finding]:
+        return doctor.examine(self._source, plan, self.rehearse)
+
+    def provision(
+        self,
+        recipe: Recipe | None,
+        tuning: Tuning | None,
+        limit: str | None,
+        dry_run: bool,
+        say: Callable[[str], None],
+    ) -> None:
+        if recipe is None:
+            raise InputError("the virtual lab needs only a kernel; add, say, --kernel hstcp")
+        if tuning or limit:
+            say("The virtual lab makes and tunes its hosts anew for each trial.")
+        upkeep.provision(recipe, self._source, dry_run, say)
+
+    def restore(self, force: bool, say: Callable[[str], None]) -> bool:
+        say("Nothing to restore: the virtual lab keeps nothing between trials.")
+        return True
 
     def wall_time_s(self, trial: Trial) -> float:
         return sizing.wall_time_s(trial)
@@ -70,7 +87,7 @@ class VirtualSite:
 
     @contextmanager
     def session(self, plan: Plan, bar: Bar) -> Iterator[None]:
-        tools.require(programs_for(plan))
+        tools.require(tools.needed_by(plan))
         for notice in hardware.notices(plan):
             bar.say(notice)
         limit = file_size_limit()
@@ -99,14 +116,16 @@ class VirtualSite:
         return make_blocks(cells, own_recipes, running={})
 
     def enter(self, plan: Plan, block: Block, bar: Bar) -> VirtualLab:
-        return open_lab(self._request(plan, block), bar)
+        return VirtualLab(self.kernel(plan, block, bar))
 
     def kernel(self, plan: Plan, block: Block, bar: Bar) -> Path:
-        return _built(self._request(plan, block), bar)
+        return upkeep.built(self._request(plan, block), bar)
 
     def _request(self, plan: Plan, block: Block) -> KernelRequest:
         recipes = [plan.recipes.used[name] for name in sorted(block.kernels)]
-        return KernelRequest.of(recipes, self._source)
+        queues = {link.queue for cell in block.cells for link in cell.setup.links}
+        modules = {module for name in queues for module in registry.all_of(Queue)[name].modules}
+        return KernelRequest.of(recipes, self._source).with_qdiscs(modules)
 
     def _check(self, plan: Plan, blocks: list[Block]) -> list[Block]:
         """Ask each kernel that is built, and return the blocks of those that are not."""
@@ -122,8 +141,3 @@ class VirtualSite:
                 plan.require_algorithms(block.cells, request.algorithms)
                 unbuilt.append(block)
         return unbuilt
-
-
-def programs_for(plan: Plan) -> set[str]:
-    programs = {program_of(flow) for cell in plan.cells for flow in cell.setup.flows}
-    return programs | {"tcpdump" for cell in plan.cells if cell.capture != "none"}

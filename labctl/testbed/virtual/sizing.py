@@ -16,7 +16,6 @@ _DEFAULT_AUTOTUNING_LIMIT = 6 << 20
 # Fitted to runs on the machine in docs/measurements.md.
 _BOOT_S_PER_HOST, _START_S_PER_STREAM = 0.5, 0.1
 _S_PER_PACKET, _CAPTURE_S_PER_PACKET, _S_PER_BYTE = 5.5e-6, 2e-6, 0.1e-9
-_WAKING_S_PER_S = {"iperf2": 0.001, "iperf3": 0.45, "builtin": 0.004}
 _UDP_WAKING_S_PER_S, _S_PER_CONNECTION, _S_PER_SCTP_MESSAGE = 0.1, 0.005, 15e-6
 
 
@@ -44,8 +43,8 @@ def machine_memory() -> int:
 
 def wall_time_s(trial: Trial) -> float:
     setup = trial.setup
-    waking = sum(_UDP_WAKING_S_PER_S if f.pace else _WAKING_S_PER_S[f.tool] for f in setup.flows)
-    per_packet = _S_PER_PACKET + _CAPTURE_S_PER_PACKET * trial.capture
+    waking = sum(_UDP_WAKING_S_PER_S if f.pace else f.driver.lab_s_per_s for f in setup.flows)
+    per_packet = _S_PER_PACKET + (_CAPTURE_S_PER_PACKET if trial.capture else 0)
     return (
         _BOOT_S_PER_HOST * (len(setup.endpoints) + 1)
         + _START_S_PER_STREAM * sum(flow.streams for flow in setup.flows)

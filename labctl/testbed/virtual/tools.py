@@ -10,6 +10,7 @@ from pathlib import Path
 
 from labctl import locations
 from labctl.errors import InputError, LabctlError
+from labctl.plan.plan import Plan
 
 _GUEST_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 _LIBRARY = ["-shared", "-fPIC"]
@@ -55,3 +56,8 @@ def _compiled(name: str, options: list[str]) -> Path:
             raise LabctlError(f"cannot compile {source.name}: {compiled.stderr.strip()}")
         partial.replace(program)
     return program
+
+
+def needed_by(plan: Plan) -> set[str]:
+    programs = {flow.driver.program for cell in plan.cells for flow in cell.setup.flows}
+    return programs | {"tcpdump" for cell in plan.cells if cell.capture != "none"}

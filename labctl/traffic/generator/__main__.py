@@ -7,7 +7,7 @@ import sys
 import time
 
 from .datagrams import DatagramReceiver, DatagramSender
-from .end import End, Job
+from .end import End, Order
 from .transfers import TransferReceiver, TransferSender
 
 T0_FILE = "raw/t0"
@@ -31,7 +31,7 @@ def say(kind: str, facts: "dict[str, object]") -> None:
     print(kind, *(f"{key}={value}" for key, value in facts.items()))
 
 
-def measure(end: End, job: Job) -> None:
+def measure(end: End, job: Order) -> None:
     print("ready", file=sys.stderr, flush=True)
     end.zero = await_t0()
     worker = end.spawn(end.run)
@@ -51,7 +51,7 @@ def measure(end: End, job: Job) -> None:
 
 
 def main() -> None:
-    sends, job = sys.argv[1] == "send", Job(sys.argv[2:])
+    sends, job = sys.argv[1] == "send", Order(sys.argv[2:])
     try:
         if job.protocol == "udp":
             measure(DatagramSender(job) if sends else DatagramReceiver(job), job)

@@ -7,7 +7,7 @@ import time
 
 from . import pace
 from .batch import Batch, call
-from .end import End, Job, Receiver
+from .end import End, Order, Receiver
 
 SO_MEMINFO = 55
 DROPS = struct.Struct("=32xI")
@@ -15,7 +15,7 @@ ROOMY_BUFFER = 1 << 22  # or as much of it as rmem_max allows
 
 
 class DatagramSender(End):
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Order) -> None:
         super().__init__(job)
         self.link = self.open(0, socket.SO_SNDBUF)
         self.link.connect((job.peer.encode(), job.port))
@@ -49,7 +49,7 @@ class DatagramSender(End):
 
 
 class DatagramReceiver(Receiver):
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Order) -> None:
         super().__init__(job)
         self.link = self.open(job.port, socket.SO_RCVBUF)
         self.link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, job.window or ROOMY_BUFFER)

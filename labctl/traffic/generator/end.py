@@ -14,7 +14,7 @@ SCTP_INITMSG, SCTP_RECVRCVINFO, SCTP_BINDX_ADD = 2, 32, 100
 WATCH_S = 0.01
 
 
-class Job:
+class Order:
     """The command line, in seconds, bytes and bit/s."""
 
     def __init__(self, words: "list[str]") -> None:
@@ -35,7 +35,7 @@ class Job:
 
 
 class End:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Order) -> None:
         self.job, self.zero = job, 0.0
         self.lock = threading.Lock()
         self.completed_at, self.failure = 0.0, ""
@@ -97,7 +97,7 @@ class End:
 class Receiver(End):
     """It can watch for the longest time in which nothing is delivered."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Order) -> None:
         super().__init__(job)
         self.progress_at = self.outage = 0.0
 

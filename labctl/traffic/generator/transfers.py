@@ -13,17 +13,17 @@ import time
 
 from . import counters
 from .batch import Batch
-from .end import End, Job, Receiver
+from .end import End, Order, Receiver
 
 LARGE_READ = 1 << 22
 
 
-def connections(job: Job) -> int:
+def connections(job: Order) -> int:
     return 1 if job.protocol == "sctp" else job.streams
 
 
 class TransferSender(End):
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Order) -> None:
         super().__init__(job)
         self.links = []  # type: list[socket.socket]
         self.latest = []  # type: list[dict[str, int]]
@@ -111,7 +111,7 @@ class TransferSender(End):
 
 
 class TransferReceiver(Receiver):
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Order) -> None:
         super().__init__(job)
         self.listener = self.open(job.port, socket.SO_RCVBUF)
         self.listener.listen(2 * job.streams)

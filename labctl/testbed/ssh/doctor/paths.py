@@ -42,7 +42,7 @@ def _pairs(inventory: Inventory, plan: Plan | None) -> list[tuple[_End, _End]]:
         return _End(host, *lab.end_of(inventory, path, host))
 
     if plan:
-        paths = (path for cell in plan.cells for path in cell.setup.paths)
+        paths = (path for cell in plan.cells for path in cell.setup.by_link)
         return list(dict.fromkeys((end(a, p), end(b, p)) for p in paths for a, b in p.pairs))
     *others, last = inventory.endpoints
     return [(end(other), end(last)) for other in others]

@@ -29,8 +29,7 @@ def examine(
     surveys: Mapping[str, HostSurvey],
 ) -> Iterator[Finding]:
     def topology(setup: Setup) -> Topology:
-        paths = enumerate(setup.paths)
-        return Topology.joining([lab.topology(inventory, surveys, p, 0, n) for n, p in paths])
+        return lab.topology_of(inventory, surveys, setup, bare_rtts_s={})
 
     lease, findings = Lease(remotes.values(), "doctor"), []
     testbed = SshTestbed(remotes, lease, topology)
@@ -64,9 +63,16 @@ def _unlike(cells: list[PlannedCell]) -> Iterator[PlannedCell]:
 
 
 def _demands(cell: PlannedCell) -> Iterator[Hashable]:
-    for path in cell.setup.paths:
+    for path in cell.setup.by_link:
         link = path.link
-        yield link.name, link.queue, bool(link.rate_bps), bool(link.rtt_s), bool(link.loss)
+        yield (
+            link.name,
+            link.is_back,
+            link.queue,
+            bool(link.rate_bps),
+            bool(link.rtt_s),
+            bool(link.loss),
+        )
         for flow in path.flows:
             hosts = flow.sender, flow.receiver
             yield hosts, link.name, link.mtu, link.ipv6

@@ -14,9 +14,8 @@ from labctl.instruments import ping, sockets, tcpdump
 from labctl.instruments.sample_sockets import tick_count
 from labctl.measure.measurement import Measurement
 from labctl.plan.trial import Setup
-from labctl.spec.topology import Netem
 from labctl.store.trial_folder import PHASES, Manifest, TrialFolder
-from labctl.traffic.tools import client_file, server_file
+from labctl.traffic.job import client_file, server_file
 
 # What a whole file has, by its name. The first name that fits counts.
 _WHOLE = {
@@ -121,9 +120,11 @@ def _short_listings(texts: dict[str, str], devices: list[str]) -> Iterator[str]:
 
 
 def _test_devices(manifest: Manifest, host: str) -> list[str]:
-    devices = [each.hosts[host].interface for each in manifest.topology.paths if host in each.hosts]
-    for each in manifest.topology.paths:
-        if isinstance(path := each.path, Netem) and path.host == host:
+    devices = [
+        each.hosts[host].interface for each in manifest.topology.by_link if host in each.hosts
+    ]
+    for each in manifest.topology.by_link:
+        if (path := each.path).forwarder == host:
             devices += [*path.ports, path.bottleneck]
     return devices
 

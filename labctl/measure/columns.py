@@ -1,0 +1,67 @@
+"""The columns of the tables of trials, flows and intervals, in their order."""
+
+from collections.abc import Iterable
+
+from labctl.errors import InputError
+from labctl.measure.trial_result import TrialResult
+from labctl.parts import registry
+from labctl.parts.metric import Metric
+from labctl.plan.trial import Link
+from labctl.spec.matrix import FIXED_COLUMNS
+from labctl.spec.path import PROPERTIES
+from labctl.store.csv_table import Row
+from labctl.store.run_record import RunRecord
+from labctl.traffic.figures import Interval
+
+RUN = "run"
+"""The column that tells several runs apart."""
+INTERVAL_COLUMNS = ("trial", "flow", *Interval._fields)
+_OF_THE_PATH = (
+    *(f"path_{each.stored_as}" for each in PROPERTIES.values()),
+    "path_mtu",
+    "path_queue",
+)
+_OF_A_TRIAL = (
+    *("stability", "fairness", "asymmetry", "convergence_s", "loaded_rtt_s"),
+    *("duration_s", "warmup_s", *_OF_THE_PATH),
+)
+_OF_A_FLOW = (
+    *("trial", "flow", "algorithm", "goodput_bps", "sender", "receiver", "streams"),
+    *("received_bytes", "retransmissions", "kernel_algorithm", "send_buffer_bytes"),
+    *("receive_buffer_bytes", "idle_rtt_s", "tool", "tool_goodput_bps", "parameters"),
+    *("protocol", "role", "via", "size_bytes", "files", "completion_s", "outage_s"),
+    *("stream_bytes", "sent_bytes", "sender_drops", "ping_rtt_s"),
+    *("share", "stability", "loaded_rtt_s", "group", "fairness"),
+    *("direction", "window_bytes", "start_s", "count", "message_bytes", "rate_bps", *_OF_THE_PATH),
+)
+
+
+def trial_columns(record: RunRecord, results: Iterable[TrialResult]) -> list[str]:
+    trial, repetition, *others = FIXED_COLUMNS
+    at_hand = (metric.name for metric in metrics_at_hand() if metric.of_trial)
+    stored = (name for each in results for name in each.added_metrics if name in each.row)
+    return [
+        *dict.fromkeys([trial, repetition, *record.axes, *others, *_OF_A_TRIAL, *at_hand, *stored])
+    ]
+
+
+def flow_columns(results: Iterable[TrialResult]) -> list[str]:
+    at_hand = (metric.name for metric in metrics_at_hand() if metric.of_flow)
+    stored = (name for each in results for name in each.added_metrics if name in each.flow_rows[0])
+    return [*dict.fromkeys([*_OF_A_FLOW, *at_hand, *stored])]
+
+
+def metrics_at_hand() -> list[Metric]:
+    """Raises InputError if a plug-in's would hide another column."""
+    parts, taken = registry.current(), (RUN, *FIXED_COLUMNS, *_OF_A_TRIAL, *_OF_A_FLOW)
+    for name, metric in parts.all(Metric).items():
+        if (plugin := parts.origin(metric)) and name in taken:
+            raise InputError(f"{plugin.name}: the tables already have '{name}'; rename this metric")
+    return list(parts.all(Metric).values())
+
+
+def path_columns(link: Link) -> Row:
+    """What was asked of it."""
+    stated = {f"path_{PROPERTIES[key].stored_as}": v for key, v in link.properties.items()}
+    queue = link.queue if "buffer" in link.emulated else None
+    return {**stated, "path_mtu": link.packet_bytes, "path_queue": queue}
