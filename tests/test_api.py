@@ -91,7 +91,7 @@ def test_a_measure_or_a_flow_that_is_not_there_is_named():
     ("arguments", "message"),
     [
         ({"experiment": "absent"}, "no experiment file is called 'absent'"),
-        ({"experiment": None}, "experiment: give a name or a path"),
+        ({"experiment": None}, "experiment: give a name, a path or a mapping"),
         ({"experiment": RIVALS | {"duration": "soon"}}, "^experiment: duration: "),
         ({"experiment": RIVALS | {"title": object()}}, "labctl cannot read a object"),
         ({"set": ["duration=1s"]}, "set: give a mapping"),
