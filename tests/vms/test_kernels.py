@@ -96,7 +96,8 @@ def test_that_kernel_is_the_hosts_own_series_and_config_with_fewer_modules(on):
 
 def test_the_ports_keep_the_names_that_only_the_good_kernel_gives(on):
     udev = on("client1", "udevadm info /sys/class/net/test0")
-    assert "ID_NET_NAME=enp" in udev
+    assert "99-default.link" in udev, "the host's own name for the port must not apply here"
+    assert "ID_NET_NAME_PATH=enp" in udev
     assert "INTERFACE=test0" in udev
 
 
