@@ -29,7 +29,11 @@ change() {
   echo "change: $1"
 }
 
-write() { mkdir -p "$(dirname "$1")" && echo "$2" >"$1"; }
+# A file that is right already is left alone.
+write() {
+  [ ! -f "$1" ] || [ "$(<"$1")" != "$2" ] || return 0
+  mkdir -p "$(dirname "$1")" && echo "$2" >"$1"
+}
 
 grub_variable() { "$grub-editenv" "$root/boot/$grub/grubenv" list | sed -n "s/^$1=//p"; }
 
@@ -168,7 +172,7 @@ pin() {
   # apt spares only the running kernel and the newest ones, which may all be ours.
   [ $format = rpm ] ||
     write "$root/etc/apt/apt.conf.d/01labctl" "APT::NeverAutoRemove { \"^linux-.*-${good//+/.}\$\"; };"
-  [ "$(cat "$state/good-kernel" 2>/dev/null)" = "$good" ] || write "$state/good-kernel" "$good"
+  write "$state/good-kernel" "$good"
   if ! obeys_pin || [ "$(grub_variable saved_entry)" != "$(entry "$good")" ]; then
     fail "$good did not become GRUB's default; look for GRUB_DEFAULT under /etc/default"
   fi

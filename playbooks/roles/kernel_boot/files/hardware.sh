@@ -124,7 +124,11 @@ naming_rules() {
   echo 'LABEL="labctl_end"'
 }
 
-write() { mkdir -p "$(dirname "$1")" && echo "$2" >"$1"; }
+# A file that is right already is left alone.
+write() {
+  [ ! -f "$1" ] || [ "$(<"$1")" != "$2" ] || return 0
+  mkdir -p "$(dirname "$1")" && echo "$2" >"$1"
+}
 
 keep() {
   local file=$root/etc/udev/rules.d/70-labctl-names.rules rules modules
@@ -133,8 +137,7 @@ keep() {
     [ -n "${DRY_RUN:-}" ] || write "$file" "$rules"
     echo "change: keep the names of the ports, in ${file#"$root"}"
   fi
-  [ -n "${DRY_RUN:-}" ] || [ "$(cat "$remembered" 2>/dev/null)" = "$modules" ] ||
-    write "$remembered" "$modules"
+  [ -n "${DRY_RUN:-}" ] || write "$remembered" "$modules"
 }
 
 check() {
