@@ -73,10 +73,12 @@ def sha256(code):
 
 
 def kept_at_a_loss(results):
-    """The sawtooth's valleys as a share of its peaks."""
+    """Each valley of the sawtooth as a share of its own peak, since the peaks differ."""
     windows = results.intervals.query("start_s >= 12").cwnd_bytes
     print(list(windows // 1448))
-    return windows.min() / windows.max()
+    falls = windows.groupby((windows.diff() > 0).cumsum())
+    kept = falls.last() / falls.first()
+    return kept[kept < 1].median()
 
 
 def test_an_edit_takes_effect_although_a_socket_holds_the_old_build(cli, rig, on, sender):

@@ -57,6 +57,18 @@ def test_a_matrix_agrees_with_the_virtual_lab_although_a_clock_is_an_hour_out(cl
     assert list(ours) == pytest.approx(list(theirs), rel=0.1)
 
 
+def test_netem_gives_each_direction_the_whole_rate(cli, rig, on):
+    ends = (("client2", "server"), ("server", "client2"))
+    floods = ", ".join(f"{{from: {a}, to: {b}, protocol: udp, rate: 3Mbit}}" for a, b in ends)
+    short = ("duration=10s", "repeat=1", "matrix={rate: [2Mbit]}", "path.rate=$rate")
+    waived = "waive=[timing, rtt, cpu, udp-rate]"
+    results = run(cli, rig.path, "out", *sets(*short, waived, f"flows=[{floods}]"))
+    rates = results.intervals.query("start_s > 1.5").groupby("flow").goodput_bps.mean()
+    print(rates, results.trials.reason[0])
+    assert rates.tolist() == pytest.approx([2e6 * 1472 / 1538] * 2, rel=0.02)
+    assert not any(word in on("emulator", SETTINGS) for word in ("netem", "labctl0", "labctl1"))
+
+
 @pytest.mark.parametrize("sender", ["client1", "client2"], ids=["debian12", "debian13"])
 def test_apparmor_lets_a_capture_be_written_in_any_folder(cli, variant, sender):
     moved = variant("ansible_user: lab", "ansible_user: lab\n    labctl_folder: /srv/labctl")
