@@ -13,6 +13,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from labctl.store.run_folder import RunFolder
+from labctl.store.seal import seal
+from labctl.store.trial_folder import TrialFolder
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -27,6 +31,7 @@ def grow(source: Path, out: Path, trials: int) -> None:
     out.mkdir()
     (out / "run.json").write_text(json.dumps(record))
     shutil.copy(source / "experiment.yaml", out)
+    identity = RunFolder.open(out).record.identity
     repetitions: dict[int, int] = {}
     for number in range(1, trials + 1):
         again, place = divmod(number - 1, len(originals))
@@ -40,6 +45,8 @@ def grow(source: Path, out: Path, trials: int) -> None:
         trial |= {"number": number, "repetition": repetitions[trial["cell"]]}
         trial["capture"] &= not again
         (folder / "manifest.json").write_text(json.dumps(manifest))
+        # Unsealed, a copy would count as damaged: its seed is not that of its new number.
+        seal(TrialFolder(folder), identity)
 
 
 def timed(name: str, *arguments: object) -> None:

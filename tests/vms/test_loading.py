@@ -77,7 +77,7 @@ def kept_at_a_loss(results):
     windows = results.intervals.query("start_s >= 12").cwnd_bytes
     print(list(windows // 1448))
     falls = windows.groupby((windows.diff() > 0).cumsum())
-    kept = falls.last() / falls.first()
+    kept = (falls.last() / falls.first()).iloc[1:-1]  # the first and the last may be cut
     return kept[kept < 1].median()
 
 
