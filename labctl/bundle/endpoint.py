@@ -52,6 +52,7 @@ class Endpoint:
         lines += [command("set_parameter", *pair) for pair in parameters.items()]
         for setup, topology in self.interfaces.values():
             lines += self._prepare_interface(setup, topology)
+        lines += [line for job in self.jobs for line in job.flow.driver.prepare(job, self.name)]
         return [*lines, *hardware.of_host(self.setup.tuning, next(iter(self.interfaces))).values()]
 
     def _prepare_interface(self, setup: Setup, topology: Topology) -> list[str]:

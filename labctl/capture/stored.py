@@ -9,7 +9,7 @@ from labctl.capture.reader import Figures, SeriesChoice, TrialTimes
 from labctl.capture.response import Rule
 from labctl.errors import InputError
 from labctl.instruments import ping, tcpdump
-from labctl.plan.trial import Flow
+from labctl.plan.flow import Flow
 from labctl.spec.units import quantity
 from labctl.store.durable import replacing, write_atomically
 from labctl.store.trial_folder import Manifest, TrialFolder

@@ -6,7 +6,8 @@ packets, and the policer is removed long before it has room for another.
 
 import re
 
-from labctl.plan.trial import FIRST_PORT, Event, Link
+from labctl.plan.flow import FIRST_PORT
+from labctl.plan.trial import Event, Link
 from labctl.shell import command
 from labctl.spec.topology import Emulation
 

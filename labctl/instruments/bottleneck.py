@@ -20,6 +20,16 @@ class QueueSample(NamedTuple):
     wire_bytes: int
     """So far."""
     queued_packets: int
+    dropped_packets: int = 0
+    marked_packets: int = 0
+    """Both so far."""
+
+
+class QueueTotals(NamedTuple):
+    """Of a whole trial."""
+
+    dropped_packets: int
+    marked_packets: int
 
 
 def go(path: Emulation, span_s: float) -> list[str]:

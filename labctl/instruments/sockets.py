@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from labctl.errors import TrialError
 from labctl.instruments import sample_sockets
-from labctl.plan.trial import Flow, Setup
+from labctl.plan.flow import Flow
+from labctl.plan.trial import Setup
 from labctl.shell import command
 
 PROGRAM = Path(sample_sockets.__file__)

@@ -3,27 +3,21 @@
 from collections.abc import Iterable
 
 from labctl.errors import InputError
+from labctl.measure.flow_row import TRAFFIC_COLUMNS
+from labctl.measure.path_columns import PATH_COLUMNS
 from labctl.measure.trial_result import TrialResult
 from labctl.parts import registry
 from labctl.parts.metric import Metric
-from labctl.plan.trial import Link
 from labctl.spec.matrix import FIXED_COLUMNS
-from labctl.spec.path import PROPERTIES
-from labctl.store.csv_table import Row
 from labctl.store.run_record import RunRecord
 from labctl.traffic.figures import Interval
 
 RUN = "run"
 """The column that tells several runs apart."""
 INTERVAL_COLUMNS = ("trial", "flow", *Interval._fields)
-_OF_THE_PATH = (
-    *(f"path_{each.stored_as}" for each in PROPERTIES.values()),
-    "path_mtu",
-    "path_queue",
-)
 _OF_A_TRIAL = (
     *("stability", "fairness", "asymmetry", "convergence_s", "loaded_rtt_s"),
-    *("duration_s", "warmup_s", *_OF_THE_PATH),
+    *("duration_s", "warmup_s", *PATH_COLUMNS),
 )
 _OF_A_FLOW = (
     *("trial", "flow", "algorithm", "goodput_bps", "sender", "receiver", "streams"),
@@ -32,7 +26,8 @@ _OF_A_FLOW = (
     *("protocol", "role", "via", "size_bytes", "files", "completion_s", "outage_s"),
     *("stream_bytes", "sent_bytes", "sender_drops", "ping_rtt_s"),
     *("share", "stability", "loaded_rtt_s", "group", "fairness"),
-    *("direction", "window_bytes", "start_s", "count", "message_bytes", "rate_bps", *_OF_THE_PATH),
+    *("direction", "window_bytes", "start_s", "count", "message_bytes", "rate_bps", *PATH_COLUMNS),
+    *TRAFFIC_COLUMNS,
 )
 
 
@@ -58,10 +53,3 @@ def metrics_at_hand() -> list[Metric]:
         if (plugin := parts.origin(metric)) and name in taken:
             raise InputError(f"{plugin.name}: the tables already have '{name}'; rename this metric")
     return list(parts.all(Metric).values())
-
-
-def path_columns(link: Link) -> Row:
-    """What was asked of it."""
-    stated = {f"path_{PROPERTIES[key].stored_as}": v for key, v in link.properties.items()}
-    queue = link.queue if "buffer" in link.emulated else None
-    return {**stated, "path_mtu": link.packet_bytes, "path_queue": queue}

@@ -1,9 +1,12 @@
 """A flow's row in the table of flows."""
 
-from labctl.measure.columns import path_columns
 from labctl.measure.measurement import Measurement
-from labctl.plan.trial import Flow, Trial
+from labctl.measure.path_columns import path_columns
+from labctl.plan.flow import Flow
+from labctl.plan.trial import Trial
 from labctl.store.csv_table import Row
+
+TRAFFIC_COLUMNS = ("stop_s", "ecn", "wire_bytes")
 
 
 def flow_row(trial: Trial, flow: Flow, measured: Measurement | None) -> Row:
@@ -24,6 +27,8 @@ def flow_row(trial: Trial, flow: Flow, measured: Measurement | None) -> Row:
         "direction": "back" if link.is_back else "forward",
         "window_bytes": flow.window_bytes,
         "start_s": flow.start_s,
+        "stop_s": flow.stop_s,
+        "ecn": flow.ecn,
         "count": flow.count if flow.size_bytes else None,
         "message_bytes": flow.message_bytes,
         "rate_bps": (flow.pace.low_bps + flow.pace.high_bps) // 2 if flow.pace else None,
@@ -48,6 +53,7 @@ def flow_row(trial: Trial, flow: Flow, measured: Measurement | None) -> Row:
         "outage_s": figures.outage_s,
         "stream_bytes": " ".join(map(str, figures.stream_bytes)) or None,
         "sent_bytes": figures.sent[-1][1] if figures.sent else None,
+        "wire_bytes": figures.wire_bytes,
         "sender_drops": measured.sender_drops(flow),
         "ping_rtt_s": figures.ping_rtt_s(flow.start_s, figures.end_s),
     }

@@ -9,14 +9,15 @@ from labctl.emulators import events, qdiscs
 from labctl.errors import TrialError
 from labctl.instruments import bottleneck, ping, tcpdump
 from labctl.instruments import host as facts
-from labctl.instruments.bottleneck import QueueSample
+from labctl.instruments.bottleneck import QueueSample, QueueTotals
 from labctl.instruments.nics import Nic, read_nics
 from labctl.instruments.usage import Usage, read_usage
 from labctl.measure.contributions import Contributions
 from labctl.measure.format1 import expected as format1
 from labctl.parts.tool import Tool
 from labctl.plan.expected import Expected, ExpectedStage
-from labctl.plan.trial import Event, Flow
+from labctl.plan.flow import Flow
+from labctl.plan.trial import Event
 from labctl.store.trial_folder import PHASES, Manifest, TrialFolder
 from labctl.traffic.figures import FlowFigures, RawFiles
 from labctl.traffic.job import Job
@@ -71,6 +72,8 @@ class Measurement:
     """Hosts."""
     queues: dict[int, list[QueueSample]] = field(default_factory=dict)
     """By link, where its bottleneck was sampled."""
+    queue_totals: dict[int, QueueTotals] = field(default_factory=dict)
+    """By link, where its bottleneck's counters can be seen."""
     nics: dict[tuple[str, str], Nic] = field(default_factory=dict)
     """By host and interface."""
     paced: dict[str, set[str]] = field(default_factory=dict)

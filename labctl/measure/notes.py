@@ -6,7 +6,7 @@ from labctl.measure.checks import host_checks, nic_checks
 from labctl.measure.format1 import superseded
 from labctl.measure.measurement import Measurement
 from labctl.plan.feasible import ping_share
-from labctl.plan.trial import Flow
+from labctl.plan.flow import Flow
 from labctl.store.trial_folder import Manifest
 
 _HEED_TXQUEUELEN = {"pfifo", "pfifo_fast", "bfifo"}
@@ -44,6 +44,7 @@ def notes(manifest: Manifest, measured: Measurement | None) -> Iterator[str]:
         yield from dict.fromkeys(_senders_queues(measured))
         yield from dict.fromkeys(nic_checks.notes(measured))
         yield from host_checks.notes(measured)
+        yield from (note for figures in measured.flows for note in figures.notes)
         yield from dict.fromkeys(_rounded_rates(measured))
         yield from _unfinished_recovery(measured)
         yield from dict.fromkeys(_unanswered_pings(measured))

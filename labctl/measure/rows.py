@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from labctl.errors import InputError
 from labctl.instruments.host import kernel_release
 from labctl.measure import damage, notes, verdict
-from labctl.measure.columns import path_columns
 from labctl.measure.contributions import Contributions
 from labctl.measure.flow_row import flow_row
 from labctl.measure.interface_row import interface_rows
 from labctl.measure.measurement import Measurement
 from labctl.measure.metrics import with_metrics
+from labctl.measure.path_columns import path_columns
 from labctl.measure.place import Place, RunAccount
 from labctl.measure.timeline import Timeline
 from labctl.measure.trial_result import Remarks, TrialResult

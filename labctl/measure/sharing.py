@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from statistics import median_high
 
 from labctl.measure.series import Figures, Series
-from labctl.plan.trial import Flow, Setup
+from labctl.plan.flow import Flow
+from labctl.plan.trial import Setup
 
 CONVERGED_FAIRNESS = 0.9
 """Jain's index of two flows at 2 to 1."""

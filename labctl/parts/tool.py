@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from labctl.parts.part import Part
 
 if TYPE_CHECKING:
-    from labctl.plan.trial import Flow
+    from labctl.plan.flow import Flow
     from labctl.traffic.figures import FlowFigures, RawFiles
     from labctl.traffic.job import Job
 
@@ -35,7 +35,9 @@ class Tool(Part, ABC):
     """Files and folders that are put beside the hosts' scripts."""
     protocols: tuple[str, ...] = ("tcp",)
     takes: tuple[str, ...] = ()
-    """Which it honours of a flow's algorithm, window, streams, size and message."""
+    """Which it honours of a flow's algorithm, window, streams, size, message, rate and stop."""
+    is_default = True
+    """Whether labctl may choose it for a flow that names no tool."""
     is_sampled = False
     """Whether labctl is to sample the kernel's counters of its sockets."""
     longest_wait_s = math.inf
@@ -56,6 +58,10 @@ class Tool(Part, ABC):
 
     def handshake(self, flow: "Flow") -> Handshake:
         return Handshake(round_trips=1, packets=flow.streams)
+
+    def prepare(self, job: "Job", host: str) -> list[str]:
+        """Change the host, after journalling with `undo` how to change it back."""
+        return []
 
     @abstractmethod
     def arm(self, job: "Job", host: str) -> list[str]:

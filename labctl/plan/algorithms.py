@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from labctl.plan.trial import Flow
+from labctl.plan.flow import Flow
 from labctl.spec.experiment import Cell
 from labctl.spec.recipe import Recipes
 from labctl.spec.validation import suggest

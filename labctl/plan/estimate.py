@@ -2,7 +2,8 @@
 
 import math
 
-from labctl.plan.trial import ETHERNET_FRAMING, Flow, Setup, Trial
+from labctl.plan.flow import Flow
+from labctl.plan.trial import ETHERNET_FRAMING, Setup, Trial
 
 _UNKNOWN_RATE_BPS = 10**9
 _FIXED_BYTES_PER_HOST = 110_000

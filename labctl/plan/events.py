@@ -1,7 +1,8 @@
 """A cell's events in plain numbers, in the order in which they happen."""
 
+from labctl.plan.flow import Flow
 from labctl.plan.paths import MatchedPath, place_of
-from labctl.plan.trial import Event, Flow, Link
+from labctl.plan.trial import Event, Link
 from labctl.spec.experiment import Cell
 
 

@@ -1,14 +1,15 @@
 """Refuse a cell whose traffic, by arithmetic alone, could give no figure."""
 
+from labctl.plan.flow import TRANSPORT_HEADERS, Flow
 from labctl.plan.flows import message_bytes
-from labctl.plan.trial import ETHERNET_FRAMING, PING_BYTES, TRANSPORT_HEADERS, Flow, Link, Setup
+from labctl.plan.trial import ETHERNET_FRAMING, PING_BYTES, Link, Setup
 from labctl.spec.experiment import Cell
 from labctl.spec.tuning import Offload
 
 _MOST_PING_SHARE = 0.5
 _MOST_LOSS = 0.99
 _OFFLOAD_NEEDS: list[tuple[Offload, Offload]] = [("tso", "sg"), ("tso", "tx"), ("gso", "sg")]
-_HANDSHAKE_ROUND_TRIPS = {"tcp": 1, "sctp": 2}
+_HANDSHAKE_ROUND_TRIPS = {"tcp": 1, "sctp": 2, "udp": 0, "quic": 1}
 
 
 def require_feasible(cell: Cell, setup: Setup) -> None:

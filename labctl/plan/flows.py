@@ -3,8 +3,9 @@
 from labctl.parts import registry
 from labctl.parts.tool import Tool
 from labctl.plan import algorithms
+from labctl.plan.flow import TRANSPORT_HEADERS, Flow, Pace
 from labctl.plan.link import bytes_of
-from labctl.plan.trial import TRANSPORT_HEADERS, Flow, Link, Pace
+from labctl.plan.trial import Link
 from labctl.spec.experiment import Cell
 from labctl.spec.flow import FlowSettings, Protocol
 from labctl.spec.recipe import Recipes
@@ -18,9 +19,10 @@ _SIZES = {
     "message": (16, 2**22, "16B to 4M, such as 1400B"),
 }
 _ONLY_FOR: dict[str, tuple[Protocol, ...]] = {
-    "algorithm": ("tcp",),
+    "algorithm": ("tcp", "quic"),
+    "ecn": ("tcp",),
     "rate": ("udp",),
-    "size": ("tcp", "sctp"),
+    "size": ("tcp", "sctp", "quic"),
 }
 
 
@@ -63,6 +65,8 @@ def _flow(cell: Cell, index: int, links: list[Link], via: list[int], recipes: Re
         streams=flow.streams,
         window_bytes=_size(on_path, index, "window"),
         start_s=flow.start,
+        stop_s=flow.stop,
+        ecn=flow.ecn,
         size_bytes=_size(on_path, index, "size"),
         count=flow.count,
         message_bytes=_size(on_path, index, "message"),
@@ -98,7 +102,10 @@ def _refuse_misfits(cell: Cell, index: int) -> None:
             key,
             f"this is for {' and '.join(protocols)}; remove it, or change 'protocol'",
         )
-    refuse(is_udp and not flow.rate, "protocol", "UDP needs a rate; add one, as in 'rate: 50Mbit'")
+    needs_rate = is_udp and (not flow.tool or "rate" in registry.all_of(Tool)[flow.tool].takes)
+    refuse(
+        needs_rate and not flow.rate, "protocol", "UDP needs a rate; add one, as in 'rate: 50Mbit'"
+    )
     refuse(is_udp and flow.streams > 1, "streams", "UDP has one; add flows, or raise 'rate'")
     refuse(flow.count > 1 and flow.size is None, "count", "add the 'size' of each file")
     refuse(
@@ -113,17 +120,34 @@ def _refuse_misfits(cell: Cell, index: int) -> None:
 def _tool(cell: Cell, index: int) -> str:
     """The one that is named, or else the first that can do all that the flow asks."""
     flow, tools = cell.settings.flows[index], registry.all_of(Tool)
-    fitting = (name for name, tool in tools.items() if not _beyond(tool, flow))
-    if flow.tool and (lacks := _beyond(tools[flow.tool], flow)):
-        raise cell.origin("flows", index, "tool").error(
-            f"{flow.tool} cannot do {' and '.join(lacks)}; remove this, and labctl uses "
-            f"'{next(fitting)}'"
+    fitting = (name for name, t in tools.items() if t.is_default and not _beyond(t, flow))
+    name = flow.tool or next(fitting, None) or _nearest(tools, flow)
+    if lacks := _beyond(tools[name], flow):
+        other = next(fitting, None)
+        cure = (
+            f"remove this, and labctl uses '{other}'" if other else "no tool can, so leave it out"
         )
-    return flow.tool or next(fitting)
+        raise cell.origin("flows", index, "tool").error(
+            f"{name} cannot do {' and '.join(lacks)}; {cure}"
+        )
+    return name
+
+
+def _nearest(tools: dict[str, Tool], flow: FlowSettings) -> str:
+    return min(
+        tools,
+        key=lambda name: (
+            flow.protocol not in tools[name].protocols,
+            len(_beyond(tools[name], flow)),
+        ),
+    )
 
 
 def _beyond(tool: Tool, flow: FlowSettings) -> list[str]:
-    asked = {key: getattr(flow, key) for key in ("algorithm", "window", "size", "message")}
+    asked = {
+        key: getattr(flow, key)
+        for key in ("algorithm", "window", "size", "message", "rate", "stop")
+    }
     asked["streams"] = flow.streams > 1
     lacks = [f"'{key}'" for key, value in asked.items() if value and key not in tool.takes]
     return lacks if flow.protocol in tool.protocols else [flow.protocol, *lacks]

@@ -6,11 +6,12 @@ exception, since opening its connections is part of what it measures.
 
 import math
 
-from labctl.plan.trial import Flow, Link, Setup
+from labctl.plan.flow import Flow
+from labctl.plan.trial import Link, Setup
 
 _LAUNCH_S, _LAUNCH_A_STREAM_S = 0.5, 0.002
 _HANDSHAKE_BYTES, _GAP_IN_HANDSHAKES = 40, 4
-_FIRST_RETRY_S = {"tcp": 1.0, "sctp": 3.0}
+_FIRST_RETRY_S = {"tcp": 1.0, "sctp": 3.0, "udp": 1.0, "quic": 1.0}
 _TIMER_ROUNDING = 1.15
 _CHANCE_OF_A_LATE_START, _MOST_RETRIES = 1e-5, 6
 

@@ -11,6 +11,7 @@ from labctl.errors import InputError
 from labctl.plan.plan import Plan
 from labctl.runner import identity, matrices
 from labctl.spec.inventory import Inventory
+from labctl.store.durable import write_file
 from labctl.store.run_folder import RunFolder, RunRecord, require_unused, timestamp
 from labctl.store.run_record import StoredMatrix
 
@@ -37,7 +38,17 @@ def earlier_run(out: Path | None, resume: bool) -> RunFolder | None:
 
 
 def create(plan: Plan, inventory: Inventory, path: Path) -> RunFolder:
-    return RunFolder.create(path, _record(plan, inventory), plan.experiment.as_yaml(plan.seed))
+    run = RunFolder.create(path, _record(plan, inventory), plan.experiment.as_yaml(plan.seed))
+    _keep_inputs(run, plan)
+    return run
+
+
+def _keep_inputs(run: RunFolder, plan: Plan) -> None:
+    """So that the run's experiment.yaml can be run again wherever the folder goes."""
+    for name, content in plan.experiment.files.copies.items():
+        if not (run.path / name).exists():
+            (run.path / name).parent.mkdir(exist_ok=True)
+            write_file(run.path / name, content)
 
 
 def amended(
@@ -52,6 +63,7 @@ def amended(
     if had:
         origin |= {"matrices": had, "axes": matrices.axes_of_all(had)}
     record = _record(plan, inventory).model_copy(update=origin)
+    _keep_inputs(earlier, plan)
     return earlier.amended(record, plan.experiment.as_yaml(plan.seed))
 
 

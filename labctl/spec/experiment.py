@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from labctl import locations
 from labctl.errors import InputError
 from labctl.spec import matrix, selection
+from labctl.spec.data_files import DataFiles
 from labctl.spec.document import Node, Origin, Table, Text, plain, read_table
 from labctl.spec.matrix import Axes, Choice, Location
 from labctl.spec.overrides import apply_override
@@ -32,6 +33,7 @@ class Cell:
     settings: Settings
     uses: dict[str, Location | None]
     document: Table
+    files: DataFiles
 
     def origin(self, *location: str | int) -> Origin:
         return origin_of(self.document, location)
@@ -58,6 +60,7 @@ class Experiment:
     axes: Axes
     document: Table
     selection: Selection
+    files: DataFiles
 
     def cells(self) -> Iterator[Cell]:
         """Validate and yield each cell; one at a time, since there may be very many."""
@@ -76,7 +79,7 @@ class Experiment:
             settings = validate(Settings, document)
             self._refuse_unused_axes(uses)
             found = True
-            yield Cell(choice, settings, uses, document)
+            yield Cell(choice, settings, uses, document, self.files)
         if exclude is not None and not found:
             raise exclude.origin.error("drops every cell; exclude fewer")
 
@@ -119,7 +122,8 @@ def load_experiment(
     cells = selection.read_selection(asked, document)
     axes = cells.axes
     _check_layout(heading, axes, document)
-    return Experiment(path, _with_exact_baseline(heading, axes, document), axes, document, cells)
+    heading = _with_exact_baseline(heading, axes, document)
+    return Experiment(path, heading, axes, document, cells, DataFiles(path.parent))
 
 
 def _find(name: str) -> Path:

@@ -22,7 +22,7 @@ from labctl.spec.validation import Model
 
 MAX_STREAMS = 128
 
-Protocol = Literal["tcp", "udp", "sctp"]
+Protocol = Literal["tcp", "udp", "sctp", "quic"]
 Role = Literal["test", "cross"]
 
 
@@ -73,6 +73,10 @@ class FlowSettings(Model):
     """The socket buffer asked for at both ends; without it, the kernel autotunes TCP's."""
     start: Duration = 0.0
     """How long after the trial's start this flow starts."""
+    stop: Duration | None = None
+    """How long after the trial's start it stops sending; by default at the end."""
+    ecn: bool | None = None
+    """Whether TCP asks for marks in place of drops; without it, as the hosts are set."""
     size: Size | None = None
     """The bytes of one file; the flow ends when all its files have arrived."""
     count: int = Field(1, ge=1)

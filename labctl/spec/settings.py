@@ -9,6 +9,7 @@ from labctl.spec.event import EventSettings
 from labctl.spec.fields import (
     LOWER_CASE,
     TEXT_OR_NUMBER,
+    Delay,
     Duration,
     HostName,
     Name,
@@ -40,6 +41,8 @@ class HostSettings(Model):
     """A recipe in kernels/, whose kernel the host must run."""
     txqueuelen: QueueLength | None = None
     """In place of the tuning profile's."""
+    extra_rtt: Delay | None = None
+    """Added to the path's round trip, for each flow that this host sends or receives."""
     side: Annotated[Side, LOWER_CASE] | None = None
     """Its side of the path, where the flows and the inventory leave that open."""
 

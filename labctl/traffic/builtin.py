@@ -6,9 +6,10 @@ from pathlib import Path
 from labctl.errors import TrialError
 from labctl.instruments import sample_sockets
 from labctl.parts.tool import Handshake, Tool
+from labctl.plan.flow import Flow
 from labctl.plan.flows import message_bytes
 from labctl.plan.opening import handshake_gap_s
-from labctl.plan.trial import Flow, Setup, Trial
+from labctl.plan.trial import Setup, Trial
 from labctl.shell import command
 from labctl.spec.topology import Topology
 from labctl.traffic import generator
@@ -34,7 +35,7 @@ class Builtin(Tool):
     program = "python3"
     files = (_FOLDER,)
     protocols = ("tcp", "udp", "sctp")
-    takes = ("algorithm", "window", "streams", "size", "message")
+    takes = ("algorithm", "window", "streams", "size", "message", "rate")
     lab_s_per_s = 0.004
 
     def handshake(self, flow: Flow) -> Handshake:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from labctl.errors import TrialError
 from labctl.instruments import sockets
-from labctl.plan.trial import Flow, Setup
+from labctl.plan.flow import Flow
+from labctl.plan.trial import Setup
 from labctl.store.trial_folder import TrialFolder
 
 
@@ -31,6 +32,15 @@ class Interval(NamedTuple):
     cwnd_bytes: int | None
     rtt_s: float | None
     ping_rtt_s: float | None = None
+
+
+class Completion(NamedTuple):
+    """Of one short flow, or of one request and its response."""
+
+    start_s: float
+    size_bytes: int
+    completion_s: float | None
+    """How long it took; None if the trial ended first."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,14 @@ class FlowFigures:
     """Datagrams that arrived, but found the receiving socket full."""
     pings: list[tuple[float, float]] = field(default_factory=list)
     """When each was sent and its round trip, in order."""
+    rtt_samples: list[tuple[float, float]] = field(default_factory=list)
+    """Times and the transport's own round trips, where it gives more than `readings` hold."""
+    completions: list[Completion] = field(default_factory=list)
+    wire_bytes: int | None = None
+    """Of its IP packets that reached the receiver, where those were counted."""
+    tool_bytes: int | None = None
+    """What its program says that it delivered."""
+    notes: list[str] = field(default_factory=list)
 
     @property
     def end_s(self) -> float:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from labctl.parts.tool import Handshake
-from labctl.plan.trial import Flow
+from labctl.plan.flow import Flow
 from labctl.shell import command, option
 from labctl.traffic.job import Job
 from labctl.traffic.socket_tool import SocketTool

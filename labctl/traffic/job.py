@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from labctl.plan.trial import Flow, Setup
+from labctl.plan.flow import Flow
+from labctl.plan.trial import Setup
 from labctl.shell import command
 from labctl.store.trial_folder import Manifest
 

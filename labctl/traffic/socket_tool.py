@@ -9,7 +9,7 @@ from typing import NamedTuple
 from labctl.errors import LabctlError, TrialError
 from labctl.instruments.sockets import Sample, read_start
 from labctl.parts.tool import Tool
-from labctl.plan.trial import Flow
+from labctl.plan.flow import Flow
 from labctl.shell import command
 from labctl.store.trial_folder import Manifest
 from labctl.traffic.figures import FlowFigures, RawFiles, Reading

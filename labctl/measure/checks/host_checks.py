@@ -6,8 +6,9 @@ from labctl.instruments.usage import Core, Device
 from labctl.measure.checks import path_checks
 from labctl.measure.measurement import Measurement
 from labctl.parts.check import Fault
+from labctl.plan.flow import TRANSPORT_HEADERS
 from labctl.plan.flows import message_bytes
-from labctl.plan.trial import TRANSPORT_HEADERS, Setup
+from labctl.plan.trial import Setup
 from labctl.traffic.figures import FlowFigures
 
 _SATURATED, _SATURATED_BY_KERNEL, _LEAST_TICKS = 0.95, 0.9, 50

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from labctl.measure.measurement import Measurement
 from labctl.parts.check import Fault
 from labctl.plan.expected import ExpectedStage
-from labctl.plan.trial import ETHERNET_FRAMING, PING_BYTES, TRANSPORT_HEADERS, Link, Setup
+from labctl.plan.flow import TRANSPORT_HEADERS
+from labctl.plan.trial import ETHERNET_FRAMING, PING_BYTES, Link, Setup
 from labctl.traffic.figures import FlowFigures
 
 _RTT_TOLERANCE, _RTT_SLACK_S = 0.02, 0.0005

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from labctl.plan.trial import Flow
+from labctl.plan.flow import Flow
 from labctl.store.trial_folder import Manifest
 
 _IPERF3_CONTROL_ROUND_TRIPS = 4

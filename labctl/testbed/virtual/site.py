@@ -10,8 +10,9 @@ from labctl.errors import InputError
 from labctl.parts import registry
 from labctl.parts.queue import Queue
 from labctl.plan.blocks import Block, make_blocks
+from labctl.plan.flow import Flow
 from labctl.plan.plan import Plan, PlannedCell
-from labctl.plan.trial import Flow, Setup, Trial
+from labctl.plan.trial import Setup, Trial
 from labctl.provision.lab_kernel import KernelRequest
 from labctl.spec.experiment import Cell
 from labctl.spec.inventory import Inventory

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from labctl.instruments import ping
+from labctl.plan.flow import FIRST_PORT
 from labctl.plan.plan import Plan
-from labctl.plan.trial import FIRST_PORT, Setup
+from labctl.plan.trial import Setup
 from labctl.remote.host import Remote, on_each
 from labctl.remote.survey import HostSurvey
 from labctl.shell import command
