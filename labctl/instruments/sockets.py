@@ -14,6 +14,7 @@ from labctl.shell import command
 PROGRAM = Path(sample_sockets.__file__)
 OUTPUT = "sockets.csv"
 STARTS = Path(sample_sockets.STARTS_FILE).name
+RTTS = Path(sample_sockets.RTTS_FILE).name
 
 
 class Socket(NamedTuple):
@@ -32,6 +33,8 @@ class Socket(NamedTuple):
     retransmissions: int
     bytes_acked: int
     bytes_received: int
+    state: str = ""
+    """For tcp_state; older trials did not record it."""
 
 
 @dataclass
@@ -67,12 +70,23 @@ def read_samples(raw: Path, setup: Setup) -> list[Sample]:
         sample = samples.setdefault(row["tick"], Sample(float(row["time_s"] or "")))
         if row["local_port"]:
             row.setdefault("sacked", "0")  # method 1 did not record it
+            row.setdefault("state", "")
             kinds = Socket.__annotations__.items()
             sample.sockets.append(Socket(*(kind(row[name] or "") for name, kind in kinds)))
     expected = sample_sockets.tick_count(setup.duration_s, setup.interval_s)
     if len(samples) != expected or not text.endswith("\n"):
         raise TrialError(f"{OUTPUT} ends after {len(samples)} of {expected} samples")
     return list(samples.values())
+
+
+def read_rtts(raw: Path, flow: Flow) -> list[tuple[float, float]]:
+    """Times and round trips from the flow's start; none for a trial that was stored without."""
+    if not (raw / RTTS).exists():
+        return []
+    with (raw / RTTS).open() as file:
+        own = (row for row in csv.DictReader(file) if int(row["port"]) == flow.port)
+        looks = [(float(row["time_s"]), int(row["rtt_us"]) / 1e6) for row in own]
+    return [look for look in looks if look[0] >= flow.start_s]
 
 
 def read_start(raw: Path, flow: Flow) -> list[Look]:

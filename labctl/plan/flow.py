@@ -18,6 +18,19 @@ class Pace(Model):
     period_s: float = 0.0
 
 
+class Sizes(Model):
+    """What a transfer's bytes are drawn from: a lognormal, or else a table."""
+
+    mean_bytes: float
+    percentiles: list[int] = []
+    """A lognormal's 5th and 95th."""
+    table_bytes: list[int] = []
+    table_shares: list[float] = []
+    """Of the transfers, those that are no larger than each of `table_bytes`."""
+    is_interpolated: bool = False
+    """Whether sizes between the table's are drawn too."""
+
+
 class Flow(Model):
     """One entry of `flows`."""
 
@@ -45,6 +58,20 @@ class Flow(Model):
     stop_s: float | None = None
     ecn: bool | None = None
     """None leaves it to the hosts' own setting."""
+    pacing_bps: int | None = None
+    """TCP's most payload, over all its streams."""
+    on_s: float | None = None
+    off_s: float | None = None
+    every_s: float | None = None
+    """The mean time between the arrivals of short flows."""
+    request_bytes: int | None = None
+    """What the receiver sends to ask for each response."""
+    pause_s: float = 0.0
+    """Between a response and the next request."""
+    sizes: Sizes | None = None
+    """Of its short flows, or its responses."""
+    most_transfers: int | None = None
+    """Of those."""
 
     @property
     def driver(self) -> Tool:
@@ -52,8 +79,20 @@ class Flow(Model):
 
     @property
     def is_steady(self) -> bool:
-        """Whether it has data to send at every moment from its start to its stop."""
-        return not self.size_bytes
+        """Whether it has data to send at every moment from its start to its stop.
+
+        One that is held to a rate of its own is not steady.
+        """
+        return not (self.size_bytes or self.sizes or self.on_s or self.own_rate_bps)
+
+    @property
+    def own_rate_bps(self) -> int | None:
+        """The highest that it is held to."""
+        return self.pace.high_bps if self.pace else self.pacing_bps
+
+    def last_s(self, duration_s: float) -> float:
+        """Until when it is measured. Short flows that began before its stop may outlast that."""
+        return duration_s if self.every_s else self.stop_s or duration_s
 
     @property
     def total_bytes(self) -> int | None:

@@ -21,6 +21,13 @@ class Reading(NamedTuple):
     retransmissions: int | None = None
     cwnd_bytes: int | None = None
     rtt_s: float | None = None
+    pacing_rate_bps: int | None = None
+    delivery_rate_bps: int | None = None
+    bbr_bandwidth_bps: int | None = None
+    bbr_min_rtt_s: float | None = None
+    bbr_pacing_gain: float | None = None
+    bbr_cwnd_gain: float | None = None
+    bbr_phase: str | None = None
 
 
 class Interval(NamedTuple):
@@ -32,6 +39,17 @@ class Interval(NamedTuple):
     cwnd_bytes: int | None
     rtt_s: float | None
     ping_rtt_s: float | None = None
+    pacing_rate_bps: int | None = None
+    delivery_rate_bps: int | None = None
+    bbr_bandwidth_bps: int | None = None
+    bbr_min_rtt_s: float | None = None
+    bbr_pacing_gain: float | None = None
+    bbr_cwnd_gain: float | None = None
+    bbr_phase: str | None = None
+
+
+_AT_ITS_END = Reading._fields[Reading._fields.index("cwnd_bytes") :]
+"""What an interval takes over from its last reading."""
 
 
 class Completion(NamedTuple):
@@ -75,6 +93,12 @@ class FlowFigures:
     tool_bytes: int | None = None
     """What its program says that it delivered."""
     notes: list[str] = field(default_factory=list)
+    launches_late_s: list[float] = field(default_factory=list)
+    """How long after its drawn time each short flow began."""
+    ecn_share: float | None = None
+    """Of its TCP connections, those that negotiated ECN."""
+    ecn_echoes: int | None = None
+    """Packets that were acknowledged with the echo of a mark."""
 
     @property
     def end_s(self) -> float:
@@ -113,9 +137,8 @@ class FlowFigures:
                     received_bytes=got,
                     goodput_bps=got * 8 / (now.time_s - before.time_s),
                     retransmissions=resent,
-                    cwnd_bytes=now.cwnd_bytes,
-                    rtt_s=now.rtt_s,
                     ping_rtt_s=self.ping_rtt_s(before.time_s, now.time_s),
+                    **{name: getattr(now, name) for name in _AT_ITS_END},
                 )
             )
             before = now

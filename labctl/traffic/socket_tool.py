@@ -7,7 +7,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from labctl.errors import LabctlError, TrialError
-from labctl.instruments.sockets import Sample, read_start
+from labctl.instruments import tcp_state
+from labctl.instruments.sockets import Sample, read_rtts, read_start
 from labctl.parts.tool import Tool
 from labctl.plan.flow import Flow
 from labctl.shell import command
@@ -130,6 +131,7 @@ def _measure(tool: SocketTool, job: Job, files: RawFiles) -> FlowFigures:
             )
     idle_ticks = int(flow.start_s / manifest.trial.setup.interval_s + 1e-6)
     start = _start(files.of(flow.sender), manifest, flow)
+    states = tcp_state.parse(socket.state for socket in sent[-1].sockets)
     return FlowFigures(
         flow=flow,
         readings=[
@@ -144,6 +146,9 @@ def _measure(tool: SocketTool, job: Job, files: RawFiles) -> FlowFigures:
         in_flight_bytes=sum(socket.send_buffer for socket in sent[-1].sockets),
         waiting_bytes=sum(socket.sacked * socket.mss for socket in sent[-1].sockets),
         tool_goodput_bps=tool.own_rate(server, flow.streams, start.waited_s),
+        rtt_samples=read_rtts(files.of(flow.sender), flow),
+        ecn_share=fmean(state.has_ecn for state in states) if states else None,
+        ecn_echoes=tcp_state.echoes(states),
     )
 
 
@@ -175,4 +180,5 @@ def _reading(sender: Sample, receiver: Sample, start: _Start, setup_bytes: int) 
         retransmissions=max(0, resent - start.retransmissions),
         cwnd_bytes=sum(socket.cwnd * socket.mss for socket in sender.sockets),
         rtt_s=fmean(rtts_us) / 1e6 if rtts_us else None,
+        **tcp_state.columns(tcp_state.parse(socket.state for socket in sender.sockets)),
     )
