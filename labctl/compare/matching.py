@@ -11,6 +11,7 @@ from labctl.compare.meaning import Only, meaning, span, spelling
 from labctl.compare.metrics import Compared
 from labctl.compare.outcome import ComparedRow, ComparedTable, Gap, Side, Unmatched
 from labctl.compare.setups import Facts, setting
+from labctl.measure.harm import HARM_COLUMNS, HOW_TO_GET_HARM
 from labctl.results import statistics
 from labctl.results.statistics import Estimate, Gain, half_width_of_sum
 
@@ -79,6 +80,8 @@ class Matcher:
         lack = f"has no valid trial with {metric.column}"
         if metric.column in _OF_SHARING:
             lack += ", which needs flows that share a bottleneck"
+        if metric.column in HARM_COLUMNS:
+            lack += f"; {HOW_TO_GET_HARM}"
         if not ours.n:
             return Unmatched(at, f"the run {lack}")
         if math.isnan(theirs.mean):

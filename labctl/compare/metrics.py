@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 
 from labctl.errors import InputError
+from labctl.measure.harm import HARM_COLUMNS
 
 _KINDS = {"bps": "rate", "bytes": "size", "s": "time"}
-_RATIOS = ("share", "fairness", "asymmetry", "stability")
+_RATIOS = ("share", "fairness", "asymmetry", "stability", *HARM_COLUMNS)
 
 
 def kind_of(column: str) -> str:

@@ -9,6 +9,8 @@ from decimal import Decimal
 from typing import Any
 
 from labctl.compare.meaning import meaning
+from labctl.plan.trial import Link, Setup
+from labctl.spec.path import PROPERTIES
 from labctl.spec.testbeds import testbed_kind
 from labctl.store.trial_folder import Manifest, TrialFolder
 
@@ -19,6 +21,7 @@ _RENAMED = {"link": "path", "sender": "from", "receiver": "to"}
 # These repeat another key, or cannot change a result.
 _LEFT_OUT = {"index", "description", "kernel_algorithm", "emulated", "packet_bytes"}
 _LEFT_OUT |= {"buffer_bytes", "least_buffer_packets", "sysctls", "return_loss"}
+_LEFT_OUT |= {"return_further", "steps"}
 _UNITS: dict[str, dict[str, int | Decimal]] = {
     "bps": {"Gbit": 10**9, "Mbit": 10**6, "kbit": 10**3, "bit": 1},
     "bytes": {"GB": 10**9, "GiB": 2**30, "MB": 10**6, "MiB": 2**20, "kB": 10**3, "KiB": 2**10},
@@ -40,7 +43,7 @@ class Difference:
 def facts_of(folder: TrialFolder, manifest: Manifest) -> Facts:
     """What the trial asked for, and what its hosts said of themselves."""
     setup = manifest.trial.setup
-    facts = {"testbed": manifest.testbed} | flattened(setup.model_dump())
+    facts = {"testbed": manifest.testbed} | _as_written(setup)
     facts["path.emulator"] = manifest.topology.path.emulator
     if setup.link.unverified:
         facts["path.unverified"] = ", ".join(setup.link.unverified)
@@ -51,6 +54,25 @@ def facts_of(folder: TrialFolder, manifest: Manifest) -> Facts:
                 found.setdefault(key, set()).add(value)
         facts |= {f"{role}.{key}": " / ".join(sorted(values)) for key, values in found.items()}
     return facts
+
+
+def _as_written(setup: Setup) -> Facts:
+    stored = setup.model_dump(exclude={"link", "other_links"})
+    extra_rtts_s = stored.pop("extra_rtts_s", {})
+    stored["hosts"] = {host: {"extra_rtt_s": each} for host, each in extra_rtts_s.items()}
+    facts = flattened(stored)
+    for place, link in enumerate(setup.links):
+        there = place if link.returns is None else link.returns
+        name = f"paths.{link.label}" if there else "path"
+        facts |= _of_link(link, f"{name}.back" if link.is_back else name)
+    return facts
+
+
+def _of_link(link: Link, name: str) -> Facts:
+    stored = link.model_dump(exclude={"returns", "further"})
+    parameters = stored.pop("queue_parameters", {})
+    further = {f"{name}.{key}": PROPERTIES[key].text(value) for key, value in link.further.items()}
+    return flattened(stored, name) | flattened(parameters, f"{name}.queue") | further
 
 
 def flattened(node: Any, key: str = "") -> Facts:
@@ -74,7 +96,7 @@ def flattened(node: Any, key: str = "") -> Facts:
 
 def setting(facts: Facts, name: str) -> str | None:
     """The one value of `rtt`, `streams` or the like, where the path or all flows have it."""
-    pattern = re.compile(rf"(path\.|flows\.(\d+\.)?|tuning\.)?{re.escape(name)}")
+    pattern = re.compile(rf"(path\.|flows\.(\d+\.)?|tuning\.|hosts\..+\.)?{re.escape(name)}")
     values = {meaning(value): value for key, value in facts.items() if pattern.fullmatch(key)}
     return next(iter(values.values())) if len(values) == 1 and NOT_GIVEN not in values else None
 

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 
 from labctl.errors import InputError
+from labctl.measure.delays import DELAY_COLUMNS
 from labctl.measure.flow_row import TRAFFIC_COLUMNS
+from labctl.measure.harm import HARM_COLUMNS
 from labctl.measure.path_columns import PATH_COLUMNS
+from labctl.measure.queue_columns import QUEUE_COLUMNS
 from labctl.measure.trial_result import TrialResult
 from labctl.parts import registry
 from labctl.parts.metric import Metric
@@ -18,17 +21,27 @@ INTERVAL_COLUMNS = ("trial", "flow", *Interval._fields)
 _OF_A_TRIAL = (
     *("stability", "fairness", "asymmetry", "convergence_s", "loaded_rtt_s"),
     *("duration_s", "warmup_s", *PATH_COLUMNS),
+    *("steady_goodput_bps", *DELAY_COLUMNS, *QUEUE_COLUMNS, *HARM_COLUMNS),
 )
-_OF_A_FLOW = (
+_FIRST_OF_A_FLOW = (
     *("trial", "flow", "algorithm", "goodput_bps", "sender", "receiver", "streams"),
     *("received_bytes", "retransmissions", "kernel_algorithm", "send_buffer_bytes"),
     *("receive_buffer_bytes", "idle_rtt_s", "tool", "tool_goodput_bps", "parameters"),
     *("protocol", "role", "via", "size_bytes", "files", "completion_s", "outage_s"),
     *("stream_bytes", "sent_bytes", "sender_drops", "ping_rtt_s"),
     *("share", "stability", "loaded_rtt_s", "group", "fairness"),
-    *("direction", "window_bytes", "start_s", "count", "message_bytes", "rate_bps", *PATH_COLUMNS),
-    *TRAFFIC_COLUMNS,
+    *("direction", "window_bytes", "start_s", "count", "message_bytes", "rate_bps"),
 )
+_OF_A_FLOW = (
+    *(*_FIRST_OF_A_FLOW, *PATH_COLUMNS, *TRAFFIC_COLUMNS),
+    *("steady_goodput_bps", *DELAY_COLUMNS, *HARM_COLUMNS),
+)
+_RESERVED = (
+    *(RUN, *FIXED_COLUMNS, *_FIRST_OF_A_FLOW, "asymmetry", "convergence_s", "duration_s"),
+    *("warmup_s", "path_rate_bps", "path_access_bps", "path_rtt_s", "path_buffer_packets"),
+    *("path_loss", "path_mtu", "path_queue"),
+)
+"""Names that a plug-in's metric cannot have. No newer column joins them: one may have its name."""
 
 
 def trial_columns(record: RunRecord, results: Iterable[TrialResult]) -> list[str]:
@@ -48,8 +61,8 @@ def flow_columns(results: Iterable[TrialResult]) -> list[str]:
 
 def metrics_at_hand() -> list[Metric]:
     """Raises InputError if a plug-in's would hide another column."""
-    parts, taken = registry.current(), (RUN, *FIXED_COLUMNS, *_OF_A_TRIAL, *_OF_A_FLOW)
+    parts = registry.current()
     for name, metric in parts.all(Metric).items():
-        if (plugin := parts.origin(metric)) and name in taken:
+        if (plugin := parts.origin(metric)) and name in _RESERVED:
             raise InputError(f"{plugin.name}: the tables already have '{name}'; rename this metric")
     return list(parts.all(Metric).values())

@@ -73,6 +73,10 @@ def with_metrics(result: TrialResult, timeline: Timeline, plugins: Contributions
     names = list(dict.fromkeys([*registry.all_of(Metric), *stored]))
     added = names[len(PARTS) :]
     row, flow_rows = {**result.row}, [{**each} for each in result.flow_rows]
+    # A plug-in's metric may be older than labctl's column of that name, and so takes its place.
+    for name in added:
+        for each in flow_rows if name in result.labels else (row, *flow_rows):
+            each.pop(name, None)
     for name in names:
         if name in added and result.status == "failed":
             continue

@@ -6,14 +6,16 @@ from typing import Any, NamedTuple
 
 from labctl.errors import InputError
 from labctl.instruments.host import kernel_release
-from labctl.measure import damage, notes, verdict
+from labctl.measure import damage, delays, harm, notes, verdict
 from labctl.measure.contributions import Contributions
+from labctl.measure.details import Details, details_of
 from labctl.measure.flow_row import flow_row
 from labctl.measure.interface_row import interface_rows
 from labctl.measure.measurement import Measurement
 from labctl.measure.metrics import with_metrics
 from labctl.measure.path_columns import path_columns
 from labctl.measure.place import Place, RunAccount
+from labctl.measure.queue_columns import queue_columns
 from labctl.measure.timeline import Timeline
 from labctl.measure.trial_result import Remarks, TrialResult
 from labctl.spec.matrix import FIXED_COLUMNS
@@ -25,6 +27,7 @@ class Analysed(NamedTuple):
     result: TrialResult
     intervals: dict[str, list[Any]]
     """By column."""
+    details: Details | None = None
 
 
 def analysed_as(
@@ -70,19 +73,35 @@ def analysed_as(
             for interval in each.intervals
         ]
     )
+    timeline, details = Timeline(trial.setup, flow_rows, intervals), None
+    if measured:
+        spreads = delays.Delays.of_each(measured)
+        # An axis of the same name keeps its column.
+        row = {**_after_warmup(timeline, None, spreads[None]), **queue_columns(measured), **row}
+        flow_rows = [
+            {**each, **_after_warmup(timeline, number, spreads[number])}
+            for number, each in enumerate(flow_rows)
+        ]
+        remarks = replace(remarks, notes=[*remarks.notes, *delays.notes(spreads)])
+        details = details_of(measured, spreads)
     result = TrialResult(
         *(trial.number, trial.cell, trial.labels, status, reason),
         *(goodput_bps, received_bytes, row, flow_rows),
         interface_rows=list(interface_rows(measured)) if measured else [],
         faults=faults,
+        conditions=harm.conditions(trial),
         remarks=replace(
             remarks,
             outdated=notes.outdated(manifest, measured),
             notes=[*dict.fromkeys(notes.notes(manifest, measured)), *remarks.notes],
         ),
     )
-    timeline = Timeline(trial.setup, flow_rows, intervals)
-    return Analysed(with_metrics(result, timeline, plugins), intervals)
+    return Analysed(with_metrics(result, timeline, plugins), intervals, details)
+
+
+def _after_warmup(timeline: Timeline, flow: int | None, found: delays.Delays) -> Row:
+    flows = timeline.tested.values() if flow is None else [timeline.flows[flow]]
+    return {"steady_goodput_bps": timeline.steady_goodput_bps(flows), **found.columns()}
 
 
 def by_column(rows: list[Row]) -> dict[str, list[Any]]:

@@ -13,12 +13,16 @@ Figures = dict[str, float | None]
 
 
 class Series:
-    def __init__(self, index: object, intervals: Mapping[str, Sequence[Any]]) -> None:
+    def __init__(
+        self, index: object, intervals: Mapping[str, Sequence[Any]], stop_s: float | None = None
+    ) -> None:
         self._intervals = intervals
         self._rows = [row for row, flow in enumerate(intervals.get("flow", ())) if flow == index]
         self.starts, self.ends = self.column("start_s"), self.column("end_s")
         self.rates, self.rtts = self.column("goodput_bps"), self.column("rtt_s")
         self.lengths = [end - start for start, end in zip(self.starts, self.ends, strict=True)]
+        self.active_until_s: float = min(self.ends[-1], stop_s or math.inf) if self.ends else 0.0
+        """Its end, or its `stop` if that is earlier."""
         bits = (rate * length for rate, length in zip(self.rates, self.lengths, strict=True))
         self._bits_before = [0.0, *accumulate(bits)]
 
@@ -34,7 +38,7 @@ class Series:
 
     def _bits_by(self, time_s: float) -> float:
         row = max(bisect_right(self.starts, time_s) - 1, 0)
-        within_s = min(time_s - self.starts[row], self.lengths[row])
+        within_s = min(max(time_s - self.starts[row], 0), self.lengths[row])
         return float(self._bits_before[row] + self.rates[row] * within_s)
 
     def steadiness(self, warmup_s: float) -> Figures:
@@ -43,7 +47,9 @@ class Series:
         rows = [
             row
             for row, (start_s, length_s) in enumerate(zip(self.starts, self.lengths, strict=True))
-            if start_s - self.starts[0] >= warmup_s - usual_s / 10 and length_s > usual_s / 2
+            if start_s - self.starts[0] >= warmup_s - usual_s / 10
+            and length_s > usual_s / 2
+            and start_s + length_s <= self.active_until_s + usual_s / 10
         ]
         return {
             "stability": _variation([self.rates[row] for row in rows]),

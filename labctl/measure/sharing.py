@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import median_high
 
 from labctl.measure.series import Figures, Series
@@ -27,7 +27,9 @@ def groups_of(setup: Setup, flows: Mapping[int, Series]) -> list[Group]:
     by_bottleneck: dict[tuple[int, str], list[list[int]]] = defaultdict(list)
     for index in sorted(flows, key=lambda index: flows[index].starts[0]):
         spells = by_bottleneck[_bottleneck(setup, setup.flows[index])]
-        if spells and flows[index].starts[0] < max(flows[other].ends[-1] for other in spells[-1]):
+        if spells and flows[index].starts[0] < max(
+            flows[other].active_until_s for other in spells[-1]
+        ):
             spells[-1].append(index)
         else:
             spells.append([index])
@@ -46,20 +48,34 @@ def _bottleneck(setup: Setup, flow: Flow) -> tuple[int, str]:
     return place, ""
 
 
-def divide(group: Group, warmup_s: float) -> tuple[Figures, dict[int, float]]:
-    """The group's figures and each flow's share; none if all were never active after warm-up."""
+def takes_all_it_can(flow: Flow) -> bool:
+    """Only such flows can be expected to get equal shares: others may have asked for less."""
+    return flow.is_steady or bool(flow.total_bytes)
+
+
+def divide(
+    group: Group, warmup_s: float, modest: Collection[int] = ()
+) -> tuple[Figures, dict[int, float]]:
+    """The group's figures and each flow's share; none if all were never active after warm-up.
+
+    The `modest` flows have shares, but count in none of the figures.
+    """
     flows = list(group.values())
-    start_s, end_s = max(f.starts[0] for f in flows), min(f.ends[-1] for f in flows)
+    start_s, end_s = max(f.starts[0] for f in flows), min(f.active_until_s for f in flows)
     warm_s = start_s + warmup_s
     bits = [flow.bits_between(warm_s, end_s) for flow in flows] if end_s > warm_s else []
     if not (total := sum(bits)):
         return {}, {}
+    shares = {index: each / total for index, each in zip(group, bits, strict=True)}
+    rivals = {index: each for index, each in zip(group, bits, strict=True) if index not in modest}
+    if len(bits := list(rivals.values())) < 2 or not sum(bits):
+        return {}, shares
     figures = {
         "fairness": jain(bits),
-        "asymmetry": (bits[0] - bits[1]) / total if len(bits) == 2 else None,
-        "convergence_s": _convergence_s(flows, start_s, end_s),
+        "asymmetry": (bits[0] - bits[1]) / sum(bits) if len(bits) == 2 else None,
+        "convergence_s": _convergence_s([group[index] for index in rivals], start_s, end_s),
     }
-    return figures, {index: each / total for index, each in zip(group, bits, strict=True)}
+    return figures, shares
 
 
 def _convergence_s(flows: list[Series], start_s: float, end_s: float) -> float | None:
@@ -69,7 +85,9 @@ def _convergence_s(flows: list[Series], start_s: float, end_s: float) -> float |
     window_s = max(min(CONVERGENCE_WINDOW_S, quarter_s), interval_s)
     latest = max(flows, key=lambda flow: flow.starts[0])
     fair_from_s = math.inf
-    for time_s in reversed([each for each in latest.starts if each + window_s * 0.99 <= end_s]):
+    for time_s in reversed(
+        [each for each in latest.starts if start_s <= each <= end_s - window_s * 0.99]
+    ):
         bits = [flow.bits_between(time_s, time_s + window_s) for flow in flows]
         if (jain(bits) or 0) < CONVERGED_FAIRNESS:
             break

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from labctl.measure.columns import flow_columns, trial_columns
+from labctl.measure.harm import with_harm
 from labctl.measure.interface_row import INTERFACE_COLUMNS
 from labctl.measure.trial_result import TrialResult
 from labctl.store.csv_table import CsvTable
@@ -16,13 +17,13 @@ class DerivedTables:
         self._lay_out([])
 
     def append(self, result: TrialResult) -> None:
-        """Under the headings that `replace` last wrote."""
+        """Under the headings that `replace` last wrote. Harm is left to the next `replace`."""
         self._flows.append(result.flow_rows)
         self._interfaces.append(result.interface_rows)
         self._trials.append([result.row])
 
     def replace(self, results: Iterable[TrialResult]) -> None:
-        in_order = sorted(results, key=lambda result: result.number)
+        in_order = with_harm(sorted(results, key=lambda result: result.number))
         self._lay_out(in_order)
         self._flows.replace(row for result in in_order for row in result.flow_rows)
         self._interfaces.replace(row for result in in_order for row in result.interface_rows)

@@ -53,6 +53,8 @@ class TrialResult:
     courses: list[Course] = field(default_factory=list)
     added_metrics: list[str] = field(default_factory=list)
     """Those of its columns that plug-ins gave."""
+    conditions: list[list[str]] = field(default_factory=list)
+    """Of each flow, by which `harm` finds the same flow alone."""
 
     @property
     def repetition(self) -> int:

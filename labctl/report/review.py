@@ -80,6 +80,7 @@ def write_review_of(run: Run) -> None:
     try:
         (path / EXPORTS).mkdir(exist_ok=True)
         with FileLock(path / EXPORTS / ".lock"):
+            run.write_details()
             page, exports = _page(Tables.of([run]))
             exports.write(path / EXPORTS)
             write_file(path / PAGE, page.encode())

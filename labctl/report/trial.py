@@ -9,6 +9,7 @@ from labctl.capture.api import Capture
 from labctl.capture.stored import trial_captures
 from labctl.display.rendering import displayable
 from labctl.errors import InputError
+from labctl.measure import details
 from labctl.report import cell_captures
 from labctl.report.charts import flows
 from labctl.report.wording import at
@@ -21,6 +22,8 @@ class Trial:
         self.path = trial.folder.path
         self.flows = pd.DataFrame(trial.flows)
         self.intervals = trial.run.interval_table([trial.number])
+        self.completions = trial.run.detail_table(details.COMPLETIONS, [trial.number])
+        self.queue = trial.run.detail_table(details.QUEUE, [trial.number])
 
     @cached_property
     def captures(self) -> dict[str, Capture]:

@@ -1,6 +1,7 @@
 """A trial's analysis, from the run's cache where that is still true."""
 
 import json
+from base64 import b64decode, b64encode
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from pydantic_core import from_json
 from labctl.importing import trial as imported
 from labctl.measure import trial as measured
 from labctl.measure.course import Course
+from labctl.measure.details import Details
 from labctl.measure.rows import Analysed
 from labctl.measure.trial_result import Remarks, TrialResult
 from labctl.parts import registry
@@ -26,23 +28,28 @@ _READERS, _TRIALS_AT_ONCE = 8, 256
 class Analysis:
     result: TrialResult
     _intervals: bytes
+    details: Details
 
     @classmethod
     def of(cls, folder: TrialFolder) -> "Analysis":
-        result, intervals = analyse(folder)
-        return cls(result, json.dumps(intervals, separators=(",", ":")).encode())
+        result, intervals, details = analyse(folder)
+        return cls(result, json.dumps(intervals, separators=(",", ":")).encode(), details or {})
 
     @classmethod
     def decode(cls, content: bytes) -> "Analysis":
-        result, intervals = content.split(b"\n", 1)
+        result, intervals, *tables = content.split(b"\n")
+        details = {name.decode(): b64decode(text) for name, text in map(bytes.split, tables)}
         fields = from_json(result)
         fields["faults"] = [Fault(*each) for each in fields["faults"]]
         fields["courses"] = [Course(*each) for each in fields["courses"]]
         fields["remarks"] = Remarks(**fields["remarks"])
-        return cls(TrialResult(**fields), intervals)
+        return cls(TrialResult(**fields), intervals, details)
 
     def encode(self) -> bytes:
-        return f"{json.dumps(self.result, default=vars)}\n".encode() + self._intervals
+        tables = (name.encode() + b" " + b64encode(table) for name, table in self.details.items())
+        return b"\n".join(
+            [json.dumps(self.result, default=vars).encode(), self._intervals, *tables]
+        )
 
     def intervals(self) -> dict[str, list[Any]]:
         """By column. They are many, and so are parsed only on demand."""

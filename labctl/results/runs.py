@@ -1,5 +1,6 @@
 """Results folders as DataFrames."""
 
+import io
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,12 +12,15 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from labctl.errors import InputError
+from labctl.measure import details
 from labctl.measure.columns import INTERVAL_COLUMNS, RUN, flow_columns, trial_columns
+from labctl.measure.harm import with_harm
 from labctl.measure.interface_row import INTERFACE_COLUMNS
 from labctl.measure.trial_result import TrialResult
 from labctl.results.cached import Analysis, analysed
 from labctl.results.stopping import shortfall
 from labctl.store.csv_table import Row
+from labctl.store.durable import replacing
 from labctl.store.run_folder import RunFolder
 
 _TRIALS_AT_ONCE = 200
@@ -39,9 +43,9 @@ class Run:
     def shortfall(self) -> str | None:
         return shortfall(self.folder.record, self.results)
 
-    @property
+    @cached_property
     def results(self) -> list[TrialResult]:
-        return [each.result for each in self.trials.values()]
+        return with_harm(each.result for each in self.trials.values())
 
     def trial_table(self) -> pd.DataFrame:
         rows = [each.row for each in self.results]
@@ -60,6 +64,20 @@ class Run:
     def interface_table(self) -> pd.DataFrame:
         rows = [row for each in self.trials.values() for row in each.result.interface_rows]
         return _frame(rows, INTERFACE_COLUMNS)
+
+    def detail_table(self, name: str, numbers: Iterable[int] | None = None) -> pd.DataFrame:
+        chosen = (self.trials[n].details for n in (self.trials if numbers is None else numbers))
+        text = io.BytesIO(b"".join(details.csv_parts(name, chosen)))
+        # A path may be labelled 1, or NA.
+        return pd.read_csv(text, dtype={"path": str}, keep_default_na=False, na_values=[""])
+
+    def write_details(self) -> None:
+        """completions.csv and queue.csv, if any trial has such rows."""
+        every = [each.details for each in self.trials.values()]
+        for name in (details.COMPLETIONS, details.QUEUE):
+            if any(name in each for each in every):
+                with replacing(self.folder.path / f"{name}.csv") as path, path.open("wb") as file:
+                    file.writelines(details.csv_parts(name, every))
 
     def interval_table(self, numbers: Iterable[int] | None = None) -> pd.DataFrame:
         chosen = list(self.trials if numbers is None else numbers)
@@ -127,6 +145,24 @@ class Tables:
     def faults(self) -> pd.DataFrame:
         """What the checks found, a row a fault."""
         return _together(list(self.named_runs().values()), Run.fault_table)
+
+    @cached_property
+    def completions(self) -> pd.DataFrame:
+        """A row a transfer. One that the trial's end cut short has no `completion_s`."""
+        return self._details(details.COMPLETIONS)
+
+    @cached_property
+    def queue(self) -> pd.DataFrame:
+        """Samples of each bottleneck: its length, and its drops and marks so far."""
+        return self._details(details.QUEUE)
+
+    @cached_property
+    def distributions(self) -> pd.DataFrame:
+        """Percentiles of RTT and completion time: of each flow and, with no `flow`, of a trial."""
+        return self._details(details.DISTRIBUTIONS)
+
+    def _details(self, name: str) -> pd.DataFrame:
+        return _together(list(self.named_runs().values()), lambda run: run.detail_table(name))
 
     @property
     def labels(self) -> pd.DataFrame:

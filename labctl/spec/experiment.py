@@ -69,6 +69,8 @@ class Experiment:
         # Keyed by origin too, since equal texts from different lines report different places.
         profile = cache(lambda name, _origin: read_profile(name, self.path.parent))
         exclude, found = whole.get("exclude"), False
+        values = (point.value for points in self.axes.values() for point in points)
+        in_other_axes = {axis for value in values for axis in matrix.referred_to(value)}
         for choice in self.selection.choices():
             uses: dict[str, Location | None] = {}
             document = matrix.substitute(template, choice, uses)
@@ -77,6 +79,7 @@ class Experiment:
                 document["tuning"] = profile(name, name.origin)
             _take_first_path(document)
             settings = validate(Settings, document)
+            uses = dict.fromkeys(in_other_axes) | uses
             self._refuse_unused_axes(uses)
             found = True
             yield Cell(choice, settings, uses, document, self.files)
@@ -177,18 +180,11 @@ def _matrix_of(document: Table) -> Table:
         raise node.origin.error("expected one axis a line, as in 'streams: [1, 2, 4]'")
     for key in selection.KEYS:
         # An axis may be called `include` or `unordered`, if something refers to it.
-        if key in node and (key == "exclude" or not _refers_to(document, key)):
+        if key in node and (key == "exclude" or key not in matrix.referred_to(document)):
             if key in document:
                 raise node[key].origin.error("also given outside 'matrix'; keep one")
             document[key] = node.pop(key)
     return node
-
-
-def _refers_to(node: Node, axis: str) -> bool:
-    if isinstance(node, Text):
-        return node.partition(".")[0] == f"${axis}"
-    children = node.values() if isinstance(node, Table) else node
-    return any(_refers_to(child, axis) for child in children)
 
 
 def _with_exact_baseline(heading: Heading, axes: Axes, document: Table) -> Heading:

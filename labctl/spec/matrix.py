@@ -17,6 +17,8 @@ FIXED_COLUMNS = (
 )
 
 Location = tuple[str | int, ...]
+_OF_ANY_LENGTH = (("flows",), ("events",))
+"""Lists in which an axis may stand for no entry, or for several."""
 
 
 @dataclass(frozen=True)
@@ -57,28 +59,57 @@ def too_many(trials: int) -> str:
 
 
 def substitute(
-    node: Node, choice: Choice, uses: dict[str, Location | None], location: Location = ()
+    node: Node,
+    choice: Choice,
+    uses: dict[str, Location | None],
+    location: Location = (),
+    within: tuple[str, ...] = (),
 ) -> Node:
-    """Replace references. `uses` gets each axis seen, and where it first stood whole."""
+    """Replace references. `uses` gets each axis seen, and where it first stood whole.
+
+    `within` has the axes in whose values the node lies.
+    """
     if isinstance(node, Table):
-        pairs = ((key, substitute(node[key], choice, uses, (*location, key))) for key in node)
+        pairs = ((k, substitute(node[k], choice, uses, (*location, k), within)) for k in node)
         return Table(node.origin, pairs)
     if isinstance(node, Items):
-        values = (substitute(item, choice, uses, (*location, i)) for i, item in enumerate(node))
-        return Items(node.origin, values)
+        items = Items(node.origin)
+        for item in node:
+            value = substitute(item, choice, uses, (*location, len(items)), within)
+            if location in _OF_ANY_LENGTH and isinstance(item, Text) and item.startswith("$"):
+                uses.update(dict.fromkeys(referred_to(item)))  # its column holds its labels
+                items += [] if _is_nothing(value) else as_list(value)
+            else:
+                items.append(value)
+        return items
     if not node.startswith("$") or location[-1] == "description":
         return node
     axis, *keys = node[1:].split(".")
     if axis not in choice:
         cure = suggest(axis, choice)
         raise node.origin.error(f"${axis} is not an axis; define it under 'matrix' or {cure}")
-    uses[axis] = uses.get(axis) or (None if keys else location)
+    if axis in within:
+        raise node.origin.error(f"${axis} stands within its own value; write that value out here")
+    # Within another axis it may stand in only some cells, so its column holds its labels.
+    uses[axis] = uses.get(axis) or (None if keys or within else location)
     value = choice[axis].value
     for key in keys:
         if not isinstance(value, Table) or key not in value:
             raise value.origin.error(f"has no '{key}', which {node} asks for; add it")
         value = value[key]
-    return value
+    return substitute(value, choice, uses, location, (*within, axis))
+
+
+def referred_to(node: Node) -> set[str]:
+    """The axes that it names."""
+    if isinstance(node, Text):
+        return {node[1:].partition(".")[0]} if node.startswith("$") else set()
+    children = node.values() if isinstance(node, Table) else node
+    return {axis for child in children for axis in referred_to(child)}
+
+
+def _is_nothing(node: Node) -> bool:
+    return not node or (isinstance(node, Text) and node.lower() == "none")
 
 
 def meaning(text: str) -> Hashable:

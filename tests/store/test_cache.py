@@ -28,7 +28,7 @@ def trial(example):
 
 
 def test_a_hit_equals_the_analysis_and_does_not_repeat_it(trial, monkeypatch):
-    result, intervals = cached.analyse(trial)
+    result, intervals, _ = cached.analyse(trial)
     monkeypatch.delattr(cached, "analyse")
     hit = analysed(trial)
     assert repr(hit.result) == repr(result)
