@@ -13,6 +13,7 @@ from labctl.spec.topology import Topology
 from labctl.store.trial_folder import Manifest, TrialFolder
 
 LIBRARY = Path(__file__).with_name("lib.sh")
+_ROUTES = Path(__file__).with_name("routes.sh")
 
 _SCRIPT = """\
 #!/bin/bash
@@ -28,7 +29,7 @@ begin {phase}
 @cache
 def whole_library() -> str:
     """One file, so that whatever sources it can run any line of a journal."""
-    return "\n".join(part.read_text() for part in (LIBRARY, *hardware.LIBRARIES))
+    return "\n".join(part.read_text() for part in (LIBRARY, *hardware.LIBRARIES, _ROUTES))
 
 
 def write_bundle(folder: TrialFolder, trial: Trial, topology: Topology, testbed: str) -> Manifest:
@@ -44,6 +45,9 @@ def write_bundle(folder: TrialFolder, trial: Trial, topology: Topology, testbed:
             heading = _SCRIPT.format(number=trial.number, host=host, phase=phase)
             script.write_text(heading + "".join(f"{line}\n" for line in lines))
             script.chmod(0o755)
+    for setup, wired in manifest.links:
+        for name, content in wired.path.driver.files(setup, wired).items():
+            (folder.host(wired.path.host or "") / name).write_bytes(content)
     return manifest
 
 

@@ -1,6 +1,6 @@
 """What a host that sends, receives or does both does in each phase."""
 
-from labctl.bundle import hardware
+from labctl.bundle import ecn, hardware
 from labctl.emulators import sender_queue
 from labctl.instruments import host as facts
 from labctl.instruments import ping, sockets, tcpdump
@@ -52,6 +52,7 @@ class Endpoint:
         lines += [command("set_parameter", *pair) for pair in parameters.items()]
         for setup, topology in self.interfaces.values():
             lines += self._prepare_interface(setup, topology)
+        lines += ecn.prepare(self.jobs, self.name)
         lines += [line for job in self.jobs for line in job.flow.driver.prepare(job, self.name)]
         return [*lines, *hardware.of_host(self.setup.tuning, next(iter(self.interfaces))).values()]
 
@@ -84,7 +85,7 @@ class Endpoint:
         lines = []
         for place, (setup, topology) in self.links.items():
             for receiver in (to for sender, to in setup.pairs if sender == self.name):
-                rtt_s, end = topology.idle_rtt_s(setup.link.rtt_s), topology.hosts[receiver]
+                rtt_s, end = _longest_rtt_s(setup, topology), topology.hosts[receiver]
                 lines += ping.probe(setup, rtt_s, receiver, end.address, place)
         return lines + facts.flush(self.setup.link.ipv6)
 
@@ -113,8 +114,12 @@ class Endpoint:
         lines = [line for job in self.jobs for line in job.flow.driver.collect(job, self.name)]
         for name, job in self.pings.items():
             setup, topology = self.links[job.flow.via[0]]
-            rtt_s = topology.idle_rtt_s(setup.link.rtt_s)
+            rtt_s = _longest_rtt_s(setup, topology)
             lines += [ping.await_queued(setup, rtt_s, job.target), command("stop", name)]
         if self.captures:
             lines += tcpdump.collect()
         return lines + facts.versions(job.flow.driver for job in self.jobs)
+
+
+def _longest_rtt_s(setup: Setup, topology: Topology) -> float:
+    return topology.idle_rtt_s(setup.link.rtt_s) + setup.longest_added_rtt_s(setup.link)

@@ -18,6 +18,7 @@ _MAY_RESET_A_LINK = (
     "set_pause_frames ",
     "set_rings ",
 )
+_START_AHEAD_S = 0.05
 _RECORD_T0 = 'echo "$T0" >raw/t0'
 
 
@@ -35,15 +36,21 @@ def phase_commands(manifest: Manifest, host: str) -> dict[str, list[str]]:
             collect=endpoint.collect(),
         )
     timeline: list[Step] = []
+    starting: list[str] = []
     for (setup, topology), expected in zip(manifest.links, manifest.expected, strict=True):
         path = topology.path
         if host != path.host:
             continue
         commands["prepare"] += path.driver.prepare(setup, topology)
+        commands["arm"] += path.driver.arm(setup, topology, manifest.lifetime_s)
+        starting += path.driver.start(setup, topology)
+        commands["collect"] += path.driver.collect(setup, topology)
         if expected and expected.is_sampled:
-            commands["go"] += bottleneck.go(path, traffic_s(manifest.trial.setup))
+            commands["go"] += bottleneck.go(path, traffic_s(manifest.trial.setup), setup.interval_s)
         watched += [port for port in path.ports if port not in watched]
         timeline += events.steps(setup, topology)
+    if starting:
+        timeline.append((-_START_AHEAD_S, [*starting, qdiscs.record(qdiscs.STARTED)]))
     if watched:
         commands["arm"] = [
             *facts.counters("before", watched),

@@ -42,7 +42,7 @@ def dropped_packets(raw: Path, event: Event) -> int:
 
 def differing_devices(raw: Path, event: Event, stages: list[ExpectedStage]) -> list[str]:
     """Those whose qdisc, read back after the event, was not as it should be."""
-    shown = {(each.device, each.kind): each for each in qdiscs.read(raw / file_name(event))}
+    shown = qdiscs.uppermost(qdiscs.read(raw / file_name(event)))
     return [
         device
         for stage in stages

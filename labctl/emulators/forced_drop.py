@@ -28,9 +28,9 @@ def begin(path: Emulation, link: Link, event: Event) -> list[str]:
     ]
 
 
-def wait_s(link: Link) -> float:
+def wait_s(rtt_s: float) -> float:
     """How long the flow has to send those packets."""
-    return min(max(_LEAST_WAIT_S, 4 * (link.rtt_s or 0)), _LONGEST_WAIT_S)
+    return min(max(_LEAST_WAIT_S, 4 * rtt_s), _LONGEST_WAIT_S)
 
 
 def end(path: Emulation, event: Event, output: str) -> list[str]:

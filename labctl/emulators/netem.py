@@ -1,100 +1,86 @@
-"""Rate, buffer, delay and loss on a Linux host in the middle of the path.
+"""A path that a Linux host in its middle makes with tc.
 
-    senders -> ifb: rate, buffer -> receiver ports: half the delay, loss -> receivers
-    senders <- sender ports: half the delay <------------------------------ receivers
+    senders -> ifb: policer, rate, queue -> receiver ports: half the delay, loss -> receivers
+    senders <- sender ports: half the delay <--------------------------------------- receivers
 
 Rate and delay are separate stages because netem's limit counts the packets being delayed too.
-The queue of a steady drop-tail link is a netem. That fixes each packet's departure as it arrives,
-so a rate that changes, and any other kind of queue, is a tbf with the queue under it.
 
-A link that leads back gets a queue of its own. Its delay is already there, as that of the answers.
+A link that leads back gets a bottleneck of its own. The rest of it is already there, as the way of
+the answers.
 """
 
-import math
 from collections.abc import Collection
-from typing import NamedTuple
 
-from labctl.emulators import events, forced_drop, qdiscs
-from labctl.parts import registry
+from labctl.emulators import events, forced_drop, netem_bottleneck, netem_delay, qdiscs, traced_rate
+from labctl.emulators.stage import Stage
 from labctl.parts.emulator import Emulator, Step
-from labctl.parts.queue import Queue
-from labctl.plan.expected import Expected, ExpectedStage
-from labctl.plan.trial import ETHERNET_FRAMING, Event, Link, Setup
+from labctl.plan.expected import Expected
+from labctl.plan.trial import Event, Link, Setup
 from labctl.shell import command, set_offloads
 from labctl.spec.lab_variables import NamedPath
-from labctl.spec.path import DEFAULT_QUEUE
 from labctl.spec.topology import Emulation, Topology
 
-_ETHERNET_HEADER = 14
-UNSEEN_FRAMING = ETHERNET_FRAMING - _ETHERNET_HEADER  # a qdisc counts the header itself
-_NEVER_FULL = 10_000_000
-_TIMER_SLACK_S = 100e-6
-_ROUNDING_TOLERANCE = 0.0005
-# Where sender and emulator share a kernel, a queued packet still counts against its socket, and
-# TCP Small Queues holds the sender back. A netem with a rate releases it; this rate takes no time.
-_RELEASE = f"netem limit {_NEVER_FULL} rate 1000tbit"
-_UNDER_RELEASE = ("parent", "1:1", "handle", "2:")
-# Without a rate, jitter or a shortened delay would reorder.
-_IN_ORDER = ("rate", "1tbit")
-_ALL_MODULES = {"act_mirred", "act_police", "ifb", "sch_fq_codel", "sch_netem", "sch_tbf"}
-
-
-class Stage(NamedTuple):
-    """A qdisc of some devices: what it is to do, and how tc is told so."""
-
-    meant: ExpectedStage
-    options: list[str]
-    place: tuple[str, ...] = ("root",)
-
-    @property
-    def words(self) -> list[str]:
-        return [*self.place, self.meant.kind, *self.options]
+_USUAL_MODULES = {"act_mirred", "act_police", "ifb", "sch_fq_codel", "sch_netem", "sch_tbf"}
 
 
 class Netem(Emulator):
     name = "netem"
     required_keys = ("host", "sender_ports", "receiver_ports")
     shapes_both_ways = chooses_queue = drops_on_request = True
+    follows_traces = polices_at_bottleneck = True
+    most_extra_rtts = netem_delay.MOST_EXTRA_RTTS
 
     def settable(self, path: NamedPath) -> Collection[str]:
-        return ("rate", "rtt", "buffer", "loss")
+        return (*netem_bottleneck.SETTABLE, *netem_delay.SETTABLE)
 
     def changeable(self, path: NamedPath) -> Collection[str]:
         return ("rate", "rtt", "loss")
 
     def kernel_modules(self, setup: Setup | None) -> set[str]:
         if setup is None:
-            return set(_ALL_MODULES)
+            return set(_USUAL_MODULES)
         link, needed = setup.link, {"sch_netem"}
         if link.rate_bps and "rate" in link.emulated:
-            needed |= {"ifb", "act_mirred"}
-        if _needs_tbf(setup):
-            needed |= {"sch_tbf", *_queue_of(link).modules}
+            needed |= netem_bottleneck.kernel_modules(setup)
         if any(event.drop for event in setup.events):
             needed.add("act_police")
+        if setup.extra_rtts_s:
+            needed.add("sch_prio")
         return needed
 
+    def programs(self, setup: Setup) -> set[str]:
+        return {"python3"} if setup.link.trace else set()
+
+    def files(self, setup: Setup, topology: Topology) -> dict[str, bytes]:
+        link, path = setup.link.to_emulate(topology.bare_rtt_s), topology.path
+        traces = traced_rate.files(path, link.trace) if link.trace else {}
+        return traces | netem_delay.tables(path, link)
+
     def prepare(self, setup: Setup, topology: Topology) -> list[str]:
-        link, path = setup.link, topology.path
+        link, path = setup.link.to_emulate(topology.bare_rtt_s), topology.path
         lines = [] if link.is_back else _ports(path, link)
-        stages = _stages(setup, topology, link)
-        if queue := stages.pop("queue", None):
-            lines += _bottleneck(path, link, queue)
+        stages = _stages(setup, topology, netem_delay.before_the_start(setup.link))
+        if shaper := stages.pop("queue", None):
+            lines += netem_bottleneck.prepare(path, link, shaper)
         elif any(event.drop for event in setup.events):
             lines += [command("add_qdisc", port, "ingress") for port in path.sender_ports]
         for stage in stages.values():
             lines += [command("add_qdisc", device, *stage.words) for device in stage.meant.devices]
-        return lines
+        return lines + netem_delay.children(setup, topology, link)
+
+    def arm(self, setup: Setup, topology: Topology, lifetime_s: int) -> list[str]:
+        if not setup.link.trace:
+            return []
+        return traced_rate.arm(topology.path, setup.duration_s, lifetime_s)
+
+    def start(self, setup: Setup, topology: Topology) -> list[str]:
+        return _changes(setup, topology, netem_delay.before_the_start(setup.link), setup.link)
+
+    def collect(self, setup: Setup, topology: Topology) -> list[str]:
+        return traced_rate.collect(topology.path) if setup.link.trace else []
 
     def change(self, setup: Setup, topology: Topology, event: Event) -> list[str]:
-        """In place, so that no queued packet is lost."""
-        before, after = (_stages(setup, topology, link) for link in setup.around(event))
-        lines = [
-            command("tc", "qdisc", "change", "dev", device, *stage.words)
-            for name, stage in after.items()
-            if stage != before[name]
-            for device in stage.meant.devices
-        ]
+        lines = _changes(setup, topology, *setup.around(event))
         if event.drop:
             lines += forced_drop.begin(topology.path, setup.link, event)
         return lines
@@ -103,7 +89,8 @@ class Netem(Emulator):
         name = events.file_name(event)
         steps = [(event.at_s, [qdiscs.record(name)])]
         if event.drop:
-            wait_s = forced_drop.wait_s(setup.link_at(event.at_s))
+            link = setup.link_at(event.at_s)
+            wait_s = forced_drop.wait_s((link.rtt_s or 0) + setup.longest_added_rtt_s(link))
             ending = forced_drop.end(topology.path, event, f"raw/{name}-drops")
             steps.append((min(event.at_s + wait_s, setup.duration_s), ending))
         return steps
@@ -121,61 +108,22 @@ class Netem(Emulator):
         )
 
 
-def attainable_bps(link: Link) -> int:
-    """The kernel rounds a packet's time down to whole nanoseconds, which would exceed the rate."""
-    assert link.rate_bps
-    bits = (link.packet_bytes + ETHERNET_FRAMING) * 8
-    exact_ns = bits * 1e9 / link.rate_bps
-    if exact_ns % 1 <= exact_ns * _ROUNDING_TOLERANCE:
-        return link.rate_bps
-    return int(bits * 1e9 / (math.ceil(exact_ns) + 0.001))
-
-
 def _stages(setup: Setup, topology: Topology, state: Link) -> dict[str, Stage]:
     """Those that the link needs in this state, or in another that its events give it."""
     link, path = state.to_emulate(topology.bare_rtt_s), topology.path
-    found = {"queue": _queue(setup, path, link)} if link.rate_bps else {}
-    return found if link.is_back else found | _delays(setup, path, link)
+    found = {"queue": netem_bottleneck.stage(setup, path, link)} if link.rate_bps else {}
+    return found if link.is_back else found | netem_delay.stages(setup, path, link)
 
 
-def _delays(setup: Setup, path: Emulation, link: Link) -> dict[str, Stage]:
-    delay_s, loss = max(link.rtt_s or 0, path.least_rtt_s) / 2, link.loss or 0
-    delay_changes = any(event.rtt_s is not None for event in setup.events)
-    loss_changes = any(event.loss is not None for event in setup.events)
-    delay, found = ["limit", str(_NEVER_FULL), "delay", _time(delay_s)], {}
-
-    forward = [*delay, "loss", f"{loss * 100:.10f}%"] if loss else [*delay]
-    if delay_changes:
-        forward += _IN_ORDER
-    if forward != delay or delay_s or loss_changes:
-        meant = ExpectedStage(devices=path.receiver_ports, kind="netem", delay_s=delay_s, loss=loss)
-        found["forward"] = Stage(meant, forward)
-
-    back = [*delay, _time(path.ack_jitter_s)] if path.ack_jitter_s else [*delay]
-    if delay_changes or path.ack_jitter_s:
-        back += _IN_ORDER
-    if delay_s or delay_changes:
-        meant = ExpectedStage(
-            devices=path.sender_ports, kind="netem", delay_s=delay_s, carries_data=False
-        )
-        found["back"] = Stage(meant, back)
-    return found
-
-
-def _needs_tbf(setup: Setup) -> bool:
-    return setup.link.queue != DEFAULT_QUEUE or any(event.rate_bps for event in setup.events)
-
-
-def _queue(setup: Setup, path: Emulation, link: Link) -> Stage:
-    rate_bps, limit = attainable_bps(link), link.buffer_packets
-    meant = ExpectedStage(devices=[path.bottleneck], kind="netem", rate_bps=rate_bps)
-    if not _needs_tbf(setup):
-        return Stage(meant, f"rate {rate_bps}bit {UNSEEN_FRAMING} limit {limit}".split())
-    burst = max(2 * (link.packet_bytes + ETHERNET_FRAMING), round(rate_bps / 8 * _TIMER_SLACK_S))
-    meant = meant.model_copy(update={"kind": "tbf", "burst_bytes": burst, "retimes_queue": True})
-    # At each change, tbf hands its limit to a pfifo under it, which takes that for packets.
-    options = f"rate {rate_bps}bit overhead {UNSEEN_FRAMING} burst {burst} limit {limit}"
-    return Stage(meant, options.split(), _UNDER_RELEASE)
+def _changes(setup: Setup, topology: Topology, before: Link, after: Link) -> list[str]:
+    """In place, so that no queued packet is lost."""
+    as_they_were = _stages(setup, topology, before)
+    return [
+        command("tc", "qdisc", "change", "dev", device, *stage.words)
+        for name, stage in _stages(setup, topology, after).items()
+        if stage != as_they_were[name]
+        for device in stage.meant.devices
+    ]
 
 
 def _ports(path: Emulation, link: Link) -> list[str]:
@@ -186,35 +134,6 @@ def _ports(path: Emulation, link: Link) -> list[str]:
         # Coalesced packets would be queued and lost as one.
         lines.append(set_offloads(port, {"gro": False, "lro": False}))
     return lines + [command("await_carrier", port) for port in path.ports]
-
-
-def _bottleneck(path: Emulation, link: Link, queue: Stage) -> list[str]:
-    add = f"tc qdisc add dev {path.bottleneck}"
-    lines = [f"add_link {path.bottleneck} ifb"]
-    if queue.meant.kind == "netem":
-        lines.append(f"{add} root handle 1: {command('netem', *queue.options)}")
-    else:
-        lines += [
-            f"{add} root handle 1: {_RELEASE}",
-            f"{add} {command(*queue.words)}",
-            f"{add} parent 2:1 {_queue_of(link).qdisc(link)}",
-        ]
-    redirect = f"u32 match u32 0 0 action mirred egress redirect dev {path.bottleneck}"
-    for port in path.sender_ports:
-        lines.append(command("add_qdisc", port, "ingress"))
-        lines.append(
-            f"{command('tc', 'filter', 'add', 'dev', port)} parent ffff: "
-            f"protocol {forced_drop.ethertype(link)} {redirect}"
-        )
-    return lines
-
-
-def _queue_of(link: Link) -> Queue:
-    return registry.all_of(Queue)[link.queue]
-
-
-def _time(seconds: float) -> str:
-    return f"{seconds * 1e6:.3f}us"
 
 
 PARTS = [Netem()]

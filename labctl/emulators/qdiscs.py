@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 from labctl.errors import TrialError
 from labctl.spec import units
 
-BEFORE, AFTER = "qdiscs-before", "qdiscs"
+BEFORE, STARTED, AFTER = "qdiscs-before", "qdiscs-started", "qdiscs"
 RECORD_BEFORE = "record_first_qdiscs"
 
 _AS_TEXT = re.compile(
     r"^qdisc (?P<kind>\S+) (?P<handle>\S+) (?:dev (?P<device>\S+) )?(?P<settings>.*)"
     r"(?:\n Sent (?P<bytes>\d+) bytes (?P<packets>\d+) pkt \(dropped (?P<drops>\d+).*)?"
-    r"(?:\n backlog \S+ (?P<queued>\d+)p)?",
+    r"(?:\n backlog (?P<backlog>\S+) (?P<queued>\d+)p.*)?"
+    r"(?P<counters>(?:\n(?!qdisc ).*)*)",
     re.M,
 )
+_MARKS = ("ecn_mark", "ce_mark", "marked")
+_MARKS_AS_TEXT = re.compile(r"\b(?:ecn_mark|ce_mark|marked|marks)((?: +\d+)+)")
 _UNSTEADY = ("refcnt", "direct_packets_stat")
 """tc lists these among the settings, but they change by themselves."""
 
@@ -36,6 +39,8 @@ class Qdisc(NamedTuple):
     sent_packets: int
     dropped_packets: int
     queued_packets: int
+    queued_bytes: int
+    marked_packets: int
 
 
 def record(name: str) -> str:
@@ -58,36 +63,47 @@ def read(file: Path) -> list[Qdisc]:
         raise TrialError(f"{file.name} is not a whole listing of qdiscs") from None
 
 
-def sent_bytes(raw: Path) -> dict[tuple[str, str], int]:
-    """By device and kind."""
-    return {(each.device, each.kind): each.sent_bytes for each in read(raw / AFTER)}
+class Listings:
+    """A host's, from before the trial and after it. Each is read once."""
+
+    def __init__(self, raw: Path) -> None:
+        self._raw = raw
+        self.after = read(raw / AFTER)
+        self.before = read(raw / BEFORE) if (raw / BEFORE).exists() else None
+        """None for a trial that did not record it."""
+
+    def sent_bytes(self) -> dict[tuple[str, str], int]:
+        """By device and kind."""
+        return {key: each.sent_bytes for key, each in uppermost(self.after).items()}
+
+    def drops(self) -> dict[str, int]:
+        """During the trial, by device."""
+        if self.before is None:
+            return {}
+        before, after = (
+            {each.device: each.dropped_packets for each in listing if each.is_root}
+            for listing in (self.before, self.after)
+        )
+        return {device: count - before.get(device, 0) for device, count in after.items()}
+
+    def changed_devices(self, last_event: str | None) -> set[str]:
+        """Those whose qdiscs ended the trial otherwise than they were last set."""
+        if self.before is None:
+            return set()
+        latest = last_event or (STARTED if (self._raw / STARTED).exists() else None)
+        as_set, after = (
+            {(each.device, each.kind, each.handle, each.settings) for each in listing}
+            for listing in (read(self._raw / latest) if latest else self.before, self.after)
+        )
+        return {device for device, *_ in as_set ^ after}
+
+    def paced_devices(self) -> set[str]:
+        return {q.device for q in self.after if q.kind == "fq" and "maxrate" in q.settings}
 
 
-def drops(raw: Path) -> dict[str, int]:
-    """During the trial, by device; nothing for a trial that did not record them before."""
-    if not (raw / BEFORE).exists():
-        return {}
-    before, after = (
-        {each.device: each.dropped_packets for each in read(raw / name) if each.is_root}
-        for name in (BEFORE, AFTER)
-    )
-    return {device: count - before.get(device, 0) for device, count in after.items()}
-
-
-def changed_devices(raw: Path, as_set: str) -> set[str]:
-    """Those whose qdiscs ended the trial otherwise than the file `as_set` has them."""
-    if not (raw / BEFORE).exists():
-        return set()
-    before, after = (
-        {(each.device, each.kind, each.handle, each.settings) for each in read(raw / name)}
-        for name in (as_set, AFTER)
-    )
-    return {device for device, *_ in before ^ after}
-
-
-def paced_devices(raw: Path) -> set[str]:
-    listed = read(raw / AFTER)
-    return {each.device for each in listed if each.kind == "fq" and "maxrate" in each.settings}
+def uppermost(listing: list[Qdisc]) -> dict[tuple[str, str], Qdisc]:
+    """By device and kind. tc lists a device's root first."""
+    return {(each.device, each.kind): each for each in reversed(listing)}
 
 
 def _from_json(entry: dict[str, Any]) -> Qdisc:
@@ -107,6 +123,10 @@ def _from_json(entry: dict[str, Any]) -> Qdisc:
         sent_packets=entry["packets"],
         dropped_packets=entry["drops"],
         queued_packets=entry["qlen"],
+        queued_bytes=entry["backlog"],
+        marked_packets=sum(
+            of.get(key, 0) for of in [entry, *entry.get("tins", [])] for key in _MARKS
+        ),
     )
 
 
@@ -125,6 +145,8 @@ def _from_text(found: re.Match[str]) -> Qdisc:
         sent_packets=int(found["packets"] or 0),
         dropped_packets=int(found["drops"] or 0),
         queued_packets=int(found["queued"] or 0),
+        queued_bytes=_bytes(found["backlog"] or "0b"),
+        marked_packets=sum(map(int, " ".join(_MARKS_AS_TEXT.findall(found["counters"])).split())),
     )
 
 
@@ -132,3 +154,9 @@ def _number(settings: str, key: str) -> float:
     text = re.search(rf"\b{key} (\S+)", settings)
     found = units.quantity(text[1]) if text else None
     return float(found.value) if found else 0.0
+
+
+def _bytes(text: str) -> int:
+    """As in 1514b and 15Kb."""
+    found = units.quantity(text.removesuffix("b"))
+    return round(found.value) if found else 0

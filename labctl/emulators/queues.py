@@ -1,22 +1,169 @@
-"""labctl's own queues for a bottleneck."""
+"""labctl's own queues for a bottleneck. A parameter that is not given has Linux's default."""
 
+import math
+from collections.abc import Callable, Mapping
+
+from labctl.emulators.queue_parameters import (
+    CHANCE,
+    ECN,
+    SIZE,
+    TIME,
+    Kind,
+    count,
+    flag,
+    one_of,
+    words_for,
+)
+from labctl.emulators.stage import ETHERNET_HEADER
 from labctl.parts.queue import Queue
 from labctl.plan.trial import Link
 from labctl.spec.path import DEFAULT_QUEUE
 
-_ETHERNET_HEADER = 14
+Refusal = tuple[str, str] | None
+
+_AMPLE_MEMORY = f"memory_limit {2**30}"  # so that the buffer is the only limit
+_NEVER = "100s"
+_USUAL_THRESHOLD_S = 0.001
+_PACKET_UPKEEP_BYTES = 800  # about what the kernel needs to hold one
+
+_CODEL = {"target": TIME, "interval": TIME, "ecn": ECN, "ce_threshold": TIME}
+_PIE = {"target": TIME, "tupdate": TIME, "alpha": count(0, 32), "beta": count(0, 32), "ecn": ECN}
+_FAIR = {"flows": count(1, 65535), "quantum": count(256, 2**20)}
+_CAKE = {
+    "rtt": TIME,
+    "isolate": one_of(
+        *("triple-isolate", "flows", "hosts", "srchost", "dsthost"),
+        *("dual-srchost", "dual-dsthost", "flowblind"),
+    ),
+    "ack_filter": flag("ack-filter", "no-ack-filter"),
+}
+_RED = {
+    "min": SIZE,
+    "max": SIZE,
+    "probability": CHANCE,
+    "ecn": flag("ecn"),
+    "harddrop": flag("harddrop"),
+    "adaptive": flag("adaptive"),
+}
+
+
+def _frame(link: Link) -> int:
+    return link.packet_bytes + ETHERNET_HEADER
+
+
+def _buffer_bytes(link: Link) -> int:
+    return min((link.buffer_packets or 0) * _frame(link), 2**31)
 
 
 def _drop_tail(link: Link) -> str:
     return f"pfifo limit {link.buffer_packets}"
 
 
-def _fq_codel(link: Link) -> str:
-    quantum = link.packet_bytes + _ETHERNET_HEADER
-    return f"fq_codel limit {link.buffer_packets} quantum {quantum} memory_limit {2**30}"
+def _single(kind: str, parameters: Mapping[str, Kind]) -> Callable[[Link], str]:
+    return lambda link: f"{kind} limit {link.buffer_packets} {words_for(link, parameters)}"
+
+
+def _fair(kind: str, parameters: Mapping[str, Kind]) -> Callable[[Link], str]:
+    def qdisc(link: Link) -> str:
+        words = words_for(link, {**parameters, **_FAIR}, quantum=_frame(link))
+        return f"{kind} limit {link.buffer_packets} {words} {_AMPLE_MEMORY}"
+
+    return qdisc
+
+
+def _cake(link: Link) -> str:
+    """It limits memory, and not packets."""
+    memory = (link.buffer_packets or 0) * (link.packet_bytes + _PACKET_UPKEEP_BYTES)
+    return f"cake unlimited memlimit {min(memory, 2**31)} {words_for(link, _CAKE)}"
+
+
+def _red_thresholds(link: Link) -> tuple[int, int]:
+    """By default as tc has them: a quarter of the buffer, and a third of that."""
+    given = {key: int(link.queue_parameters.get(key, 0)) for key in ("min", "max")}
+    high = given["max"] or 3 * given["min"] or _buffer_bytes(link) // 4
+    return given["min"] or high // 3, high
+
+
+def _red_burst(link: Link) -> int:
+    """The packets that may come at once without a drop, which sets how slow RED's mean is."""
+    low, high = _red_thresholds(link)
+    return math.ceil((2 * low + high) / (3 * _frame(link)))
+
+
+def _red(link: Link) -> str:
+    low, high = _red_thresholds(link)
+    return (
+        f"red limit {_buffer_bytes(link)} avpkt {_frame(link)} burst {_red_burst(link)} "
+        f"bandwidth {link.rate_bps}bit {words_for(link, _RED, min=low, max=high, probability=0.02)}"
+    )
+
+
+def _red_refusal(link: Link) -> Refusal:
+    (low, high), burst = _red_thresholds(link), _red_burst(link)
+    if link.queue_parameters.get("min") == 0 or link.queue_parameters.get("max") == 0:
+        return "min", "write sizes above 0, such as '20 packets'"
+    if not link.packet_bytes <= low < high <= _buffer_bytes(link):
+        return "max", (
+            f"RED would act from {low:,} to {high:,} bytes of a buffer of {_buffer_bytes(link):,}; "
+            "give a 'min' of a packet or more, a larger 'max', and a 'buffer' that holds it"
+        )
+    # The mean is kept in 32 bits, shifted by the bits of its weight, which tc picks like this.
+    spare = burst + 1 - low / _frame(link)
+    shifts = (bits for bits in range(1, 32) if spare <= (1 - (1 - 2**-bits) ** burst) * 2**bits)
+    if high.bit_length() + next(shifts, 32) >= 32:
+        return "max", f"Linux's RED cannot average {high:,} bytes; write a 'max' of 1MB or less"
+    return None
+
+
+def _threshold(link: Link) -> str:
+    """CoDel marks at a threshold, and with such a target does nothing else."""
+    given = link.queue_parameters
+    delay_s = float(given.get("delay", _USUAL_THRESHOLD_S))
+    if "size" in given:
+        delay_s = int(given["size"]) / link.packet_bytes * _packet_s(link)
+    marking = TIME.words("ce_threshold", max(delay_s, 1e-6))
+    return f"codel limit {link.buffer_packets} target {_NEVER} interval {_NEVER} {marking}"
+
+
+def _packet_s(link: Link) -> float:
+    return link.model_copy(update={"access_bps": None}).wire_s(link.packet_bytes)
+
+
+def _threshold_refusal(link: Link) -> Refusal:
+    given = link.queue_parameters
+    if "size" in given and "delay" in given:
+        return "size", "'delay' is given too; keep one"
+    if "size" in given and link.trace:
+        return "size", "this needs a steady rate; give the threshold as a 'delay'"
+    marked_from = float(given.get("delay", _USUAL_THRESHOLD_S)) / _packet_s(link)
+    if "size" in given:
+        marked_from = int(given["size"]) / link.packet_bytes
+    if marked_from >= (link.buffer_packets or 0) and not link.trace:
+        return "size" if "size" in given else "delay", (
+            f"the buffer of {link.buffer_packets} packets would be full before any mark; lower "
+            "the threshold, or raise 'buffer'"
+        )
+    return None
+
+
+def _managed(name: str, qdisc: Callable[[Link], str], parameters: Mapping[str, Kind]) -> Queue:
+    return Queue(name, qdisc, (f"sch_{name}",), parameters=parameters, gives_way=True)
 
 
 PARTS = [
-    Queue(DEFAULT_QUEUE, _drop_tail, aliases=("tail-drop",)),
-    Queue("fq_codel", _fq_codel, modules=("sch_fq_codel",)),
+    Queue(DEFAULT_QUEUE, _drop_tail, aliases=("tail-drop", "pfifo")),
+    Queue("fq_codel", _fair("fq_codel", _CODEL), ("sch_fq_codel",), parameters=_CODEL | _FAIR),
+    _managed("codel", _single("codel", _CODEL), _CODEL),
+    _managed("pie", _single("pie", _PIE), _PIE),
+    _managed("fq_pie", _fair("fq_pie", _PIE), _PIE | _FAIR),
+    _managed("cake", _cake, _CAKE),
+    Queue("red", _red, ("sch_red",), parameters=_RED, refusal=_red_refusal, gives_way=True),
+    Queue(
+        "threshold",
+        _threshold,
+        ("sch_codel",),
+        parameters={"size": SIZE, "delay": TIME},
+        refusal=_threshold_refusal,
+        gives_way=True,
+    ),
 ]

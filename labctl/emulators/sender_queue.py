@@ -1,6 +1,6 @@
 """A sender's own queue, where it is slowed to `access` or is to lack TCP Small Queues."""
 
-from labctl.emulators.netem import UNSEEN_FRAMING
+from labctl.emulators.stage import UNSEEN_FRAMING
 from labctl.plan.trial import ETHERNET_FRAMING, Setup
 from labctl.shell import command
 from labctl.spec.topology import Topology
@@ -53,5 +53,5 @@ def count_packets(setup: Setup, topology: Topology, host: str) -> list[str]:
 def _access(setup: Setup, topology: Topology) -> int:
     if not topology.path.shapes_access:
         return 0
-    rates = [setup.link.rate_bps or 0, *(event.rate_bps or 0 for event in setup.events)]
+    rates = [setup.link.fastest_bps or 0, *(event.rate_bps or 0 for event in setup.events)]
     return setup.link.access_bps or max(rates) * _DEFAULT_ACCESS_FACTOR

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from labctl.emulators import events, qdiscs
+from labctl.emulators import events, qdiscs, traced_rate
 from labctl.errors import TrialError
 from labctl.instruments import bottleneck, ping, tcpdump
 from labctl.instruments import host as facts
@@ -74,6 +74,8 @@ class Measurement:
     """By link, where its bottleneck was sampled."""
     queue_totals: dict[int, QueueTotals] = field(default_factory=dict)
     """By link, where its bottleneck's counters can be seen."""
+    traces_late_s: dict[int, float] = field(default_factory=dict)
+    """By link whose rate followed a trace: the most by which a step came late."""
     nics: dict[tuple[str, str], Nic] = field(default_factory=dict)
     """By host and interface."""
     paced: dict[str, set[str]] = field(default_factory=dict)
@@ -145,22 +147,23 @@ def measure(folder: TrialFolder, manifest: Manifest, plugins: Contributions) -> 
         if (middle := manifest.topology.by_link[event.path].path.forwarder)
     }
     clocks = folder.read_outcome().clocks
+    flows = [_flow(Job(manifest, flow), files, plugins) for flow in setup.flows]
+    listings = {host: qdiscs.Listings(folder.raw(host)) for host in recorded}
+    queues = dict(_queues(folder, manifest, expected))
+    paths = [each.path for each in manifest.topology.by_link]
     return Measurement(
         folder=folder,
         manifest=manifest,
         expected=expected,
-        flows=[_flow(Job(manifest, flow), files, plugins) for flow in setup.flows],
+        flows=flows,
         probes=list(_probes(folder, manifest)),
         events=list(_events(folder, manifest, expected)),
         capture_drops=sum(drops) if manifest.trial.capture else None,
         kernels={host: facts.kernel_release(folder.raw(host)) for host in setup.endpoints},
         skipped={host: facts.skipped_steps(folder.raw(host)) for host in manifest.hosts},
-        qdisc_bytes={host: qdiscs.sent_bytes(folder.raw(host)) for host in recorded},
-        queue_drops={host: qdiscs.drops(folder.raw(host)) for host in recorded},
-        changed_qdiscs={
-            host: qdiscs.changed_devices(folder.raw(host), as_set.get(host, qdiscs.BEFORE))
-            for host in recorded
-        },
+        qdisc_bytes={host: each.sent_bytes() for host, each in listings.items()},
+        queue_drops={host: each.drops() for host, each in listings.items()},
+        changed_qdiscs={h: each.changed_devices(as_set.get(h)) for h, each in listings.items()},
         usage={host: found for host in recorded if (found := read_usage(folder.raw(host)))},
         clock_errors_s={host: clock.error_ns / 1e9 for host, clock in clocks.items()},
         lost_link=[host for host in recorded if facts.link_dropped(folder.raw(host))],
@@ -169,9 +172,23 @@ def measure(folder: TrialFolder, manifest: Manifest, plugins: Contributions) -> 
             for host in setup.endpoints
             if facts.counter_change(folder.raw(host), "TCPMemoryPressures")
         ],
-        queues=dict(_queues(folder, manifest, expected)),
+        queues=queues,
+        queue_totals={
+            place: bottleneck.totals(
+                samples,
+                listings[paths[place].host or ""].after,
+                paths[place],
+                not setup.ends_by_size,
+            )
+            for place, samples in queues.items()
+        },
+        traces_late_s={
+            place: traced_rate.late_s(folder.raw(path.host or ""), path)
+            for place, path in enumerate(paths)
+            if setup.links[place].trace
+        },
         nics=dict(_nics(folder, manifest)),
-        paced={host: qdiscs.paced_devices(folder.raw(host)) for host in setup.senders},
+        paced={host: listings[host].paced_devices() for host in setup.senders},
         program_cpus={host: facts.program_cpus(folder.raw(host)) for host in setup.endpoints},
     )
 

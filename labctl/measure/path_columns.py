@@ -8,6 +8,8 @@ PATH_COLUMNS = (
     *(f"path_{each.stored_as}" for each in PROPERTIES.values()),
     "path_mtu",
     "path_queue",
+    "path_queue_parameters",
+    "path_trace",
 )
 
 
@@ -15,4 +17,10 @@ def path_columns(link: Link) -> Row:
     """What was asked of it."""
     stated = {f"path_{PROPERTIES[key].stored_as}": v for key, v in link.properties.items()}
     queue = link.queue if "buffer" in link.emulated else None
-    return {**stated, "path_mtu": link.packet_bytes, "path_queue": queue}
+    return {
+        **stated,
+        "path_mtu": link.packet_bytes,
+        "path_queue": queue,
+        "path_queue_parameters": link.parameters_text or None,
+        "path_trace": link.trace.file if link.trace else None,
+    }

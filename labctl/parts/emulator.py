@@ -29,6 +29,10 @@ class Emulator(Part):
     shapes_both_ways = False
     chooses_queue = False
     drops_on_request = False
+    follows_traces = False
+    polices_at_bottleneck = False
+    most_extra_rtts = 0
+    """How many different `extra_rtt` its hosts may have."""
 
     def settable(self, path: "NamedPath") -> Collection[str]:
         """The path's properties that it can set."""
@@ -46,6 +50,14 @@ class Emulator(Part):
         """What its host's kernel must have: for this setup, or else for any."""
         return set()
 
+    def programs(self, setup: "Setup") -> set[str]:
+        """What its host must have installed, besides ip and tc."""
+        return set()
+
+    def files(self, setup: "Setup", topology: "Topology") -> dict[str, bytes]:
+        """By name, what is put beside its host's scripts."""
+        return {}
+
     def reset(self, emulation: "Emulation") -> str | None:
         """Shell that clears what somebody may have left set, before the bare path is measured."""
         return None
@@ -56,6 +68,17 @@ class Emulator(Part):
 
     def prepare(self, setup: "Setup", topology: "Topology") -> list[str]:
         """Set the link up, after journalling with `undo` how to take it down."""
+        return []
+
+    def arm(self, setup: "Setup", topology: "Topology", lifetime_s: int) -> list[str]:
+        """Start what must run during the trial, for `collect` to end."""
+        return []
+
+    def start(self, setup: "Setup", topology: "Topology") -> list[str]:
+        """Set what would hinder the probes and the handshakes, just before the traffic starts."""
+        return []
+
+    def collect(self, setup: "Setup", topology: "Topology") -> list[str]:
         return []
 
     def change(self, setup: "Setup", topology: "Topology", event: "Event") -> list[str]:

@@ -1,13 +1,15 @@
 """How a bottleneck chooses what to send and what to drop."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from labctl.parts.part import Part
 
 if TYPE_CHECKING:
     from labctl.plan.trial import Link
+
+QueueValue = bool | int | float | str
 
 
 @dataclass(eq=False)
@@ -20,6 +22,11 @@ class Queue(Part):
     modules: tuple[str, ...] = ()
     """Of the kernel, such as sch_pie. `doctor` asks for them, and the lab's kernel gets them."""
     aliases: tuple[str, ...] = ()
+    parameters: Mapping[str, Callable[[str], Any]] = field(default_factory=dict)
+    """Each reads what is written, or raises ValueError. The link has them as `queue_parameters`."""
+    refusal: Callable[["Link"], tuple[str, str] | None] = lambda link: None
+    """Gives a parameter that cannot work on this link, and the problem with its cure."""
+    gives_way: bool = False
 
     def mistake(self) -> str | None:
         if callable(self.qdisc) and not isinstance(self.modules, str):

@@ -37,6 +37,10 @@ def events_of(
             raise cell.origin("events", index, "rate").error(
                 "the path has no rate to change; give it a 'rate'"
             )
+        if event.rate and links[place].trace:
+            raise cell.origin("events", index, "rate").error(
+                "the path's rate follows a trace; put the change in that"
+            )
         for key in sorted(event.changed):
             if (event.at, place, key) in changed:
                 raise cell.origin("events", index, key).error(

@@ -1,15 +1,18 @@
-"""A cell's links in plain numbers, and the sizes that depend on them."""
+"""A cell's links in plain numbers."""
 
-from fractions import Fraction
-
+from labctl.plan import impairments, queues
 from labctl.plan.paths import MatchedPath, place_of
 from labctl.plan.sides import goes_back
+from labctl.plan.sizes import bdp_of, bytes_of, mtu_of, rate_of
+from labctl.plan.trace import trace_of
 from labctl.plan.trial import DEFAULT_MTU, Link
+from labctl.plan.way_back import turned_round
 from labctl.spec import units
 from labctl.spec.document import Origin
 from labctl.spec.experiment import Cell
-from labctl.spec.matrix import Location
 from labctl.spec.path import PROPERTIES
+
+__all__ = ["bytes_of", "links_of"]
 
 LEAST_DEFAULT_BUFFER = 64
 MAX_BUFFER_PACKETS = 10_000_000
@@ -19,76 +22,93 @@ _BOTTLENECK = {"rate", "access", "buffer"}
 
 def links_of(cell: Cell, matches: list[MatchedPath]) -> tuple[list[Link], list[list[int]]]:
     """The links, and for each flow the places of those that it takes."""
+    paths = [cell.on_path(label) for label in cell.path_labels]
     links = [
-        _way_there(cell.on_path(label), label, match.emulated)
-        for label, match in zip(cell.path_labels, matches, strict=True)
+        _link(on_path, label, match.emulated)
+        for on_path, label, match in zip(paths, cell.path_labels, matches, strict=True)
     ]
     ways_back: dict[int, int] = {}
 
-    def link_for(index: int, path: int) -> int:
-        if not goes_back(cell, index, matches[path].sides):
-            return path
+    def way_back(path: int, asking: Origin) -> int:
         if path not in ways_back:
             ways_back[path] = len(links)
-            sender = cell.origin("flows", index, "from")
-            links.append(_way_back(links[path], path, matches[path], sender))
+            links.append(_way_back(paths[path], links[path], path, matches[path], asking))
         return ways_back[path]
 
     routes = []
     for index, flow in enumerate(cell.settings.flows):
-        paths = [place_of(cell, label, ("flows", index, "via")) for label in flow.via]
-        routes.append([link_for(index, path) for path in paths or [0]])
+        places = [place_of(cell, label, ("flows", index, "via")) for label in flow.via] or [0]
+        sender = cell.origin("flows", index, "from")
+        routes.append(
+            [way_back(p, sender) if goes_back(cell, index, matches[p].sides) else p for p in places]
+        )
+    for path, on_path in enumerate(paths):
+        if on_path.settings.path.back:
+            way_back(path, on_path.origin("path", "back"))
+        back = links[ways_back[path]] if path in ways_back else None
+        links[path] = _with_answers(links[path], back)
     return links, routes
 
 
-def _way_there(cell: Cell, label: str | None, emulated: list[str]) -> Link:
+def _link(cell: Cell, label: str | None, emulated: list[str]) -> Link:
     path, ipv6 = cell.settings.path, cell.settings.ip == "6"
     if ipv6 and (mtu_of(cell) or DEFAULT_MTU) < LEAST_IPV6_MTU:
         raise cell.origin("path", "mtu").error(f"IPv6 needs {LEAST_IPV6_MTU} or more; raise it")
     link = Link(
-        rate_bps=path.rate,
+        rate_bps=rate_of(cell),
+        trace=trace_of(cell),
         access_bps=path.access,
         rtt_s=path.rtt,
         buffer_packets=None,
         mtu=mtu_of(cell),
-        loss=path.loss,
+        loss=path.loss.rate if path.loss else None,
         name=path.name,
         emulated=emulated,
-        queue=path.queue,
+        queue=path.queue.name,
+        queue_parameters=queues.parameters_of(cell),
         ipv6=ipv6,
         label=label,
-        further={
-            key: value
-            for key, each in PROPERTIES.items()
-            if each.stored_as not in Link.model_fields and (value := getattr(path, key)) is not None
-        },
+        further=impairments.further_of(cell, emulated),
     )
-    return link.model_copy(update=_buffer(cell, "buffer" in emulated)).at_mtu(DEFAULT_MTU)
+    link = link.model_copy(update=_buffer(cell, "buffer" in emulated)).at_mtu(DEFAULT_MTU)
+    queues.require_workable(cell, link)
+    return link
 
 
-def _way_back(link: Link, place: int, match: MatchedPath, sender: Origin) -> Link:
-    """The other direction of the link at `place`: the same bottleneck, and no random loss.
-
-    What is only stated of the way there need not be true of the way back, and is left out.
-    """
-    shaped = _BOTTLENECK.intersection(link.emulated)
+def _way_back(cell: Cell, there: Link, place: int, match: MatchedPath, asking: Origin) -> Link:
+    """What is only stated of the way there need not be true of the way back, and is left out."""
+    shaped = _BOTTLENECK.intersection(match.emulated_back)
     if shaped and not match.named.driver.shapes_both_ways:
-        raise sender.error(
+        raise asking.error(
             "this host is on the far side, and the path's emulator sets "
             f"{', '.join(sorted(shaped))} only towards it; turn the flow round, or name another "
             "path"
         )
-    back: dict[str, object] = {"returns": place, "return_loss": link.loss, "loss": None}
+    link = _link(turned_round(cell), there.label, match.emulated_back)
+    back: dict[str, object] = {
+        "returns": place,
+        "return_loss": there.loss,
+        "return_further": there.further,
+        "further": {key: value for key, value in link.further.items() if key in link.emulated},
+    }
     back |= {PROPERTIES[key].stored_as: None for key in _BOTTLENECK - shaped}
     if "buffer" not in shaped:
         back["buffer_bytes"] = None
-    return link.model_copy(update=back | {"further": {}})
+    return link.model_copy(update=back)
+
+
+def _with_answers(link: Link, back: Link | None) -> Link:
+    """With what the answers to its packets meet."""
+    if back:
+        return link.model_copy(update={"return_loss": back.loss, "return_further": back.further})
+    both_ways = {key: link.further[key] for key in ["aggregation"] if key in link.emulated}
+    return link.model_copy(update={"return_further": both_ways})
 
 
 def _buffer(cell: Cell, emulated: bool) -> dict[str, int]:
     path, mtu = cell.settings.path, mtu_of(cell) or DEFAULT_MTU
     if path.buffer is None:
-        default = {"buffer_bytes": int(_bdp(cell)), "least_buffer_packets": LEAST_DEFAULT_BUFFER}
+        default = {"buffer_bytes": int(bdp_of(cell)), "least_buffer_packets": LEAST_DEFAULT_BUFFER}
         return default if emulated and path.rate else {}
     size = bytes_of(cell, path.buffer, ("path", "buffer"))
     if not 1 <= size // mtu <= MAX_BUFFER_PACKETS:
@@ -98,25 +118,3 @@ def _buffer(cell: Cell, emulated: bool) -> dict[str, int]:
         )
     in_packets = isinstance(path.buffer, units.RelativeSize) and path.buffer.unit == "packets"
     return {"buffer_packets": size // mtu} if in_packets else {"buffer_bytes": size}
-
-
-def mtu_of(cell: Cell) -> int | None:
-    return cell.settings.path.mtu or cell.settings.tuning.mtu
-
-
-def _bdp(cell: Cell) -> Fraction:
-    path = cell.settings.path
-    return Fraction(str(path.rtt or 0)) * (path.rate or 0) / 8
-
-
-def bytes_of(cell: Cell, size: int | units.RelativeSize, location: Location) -> int:
-    if isinstance(size, int):
-        return size
-    if size.unit == "packets":
-        return round(size.count * (mtu_of(cell) or DEFAULT_MTU))
-    if not _bdp(cell):
-        raise cell.origin(*location).error(
-            "a size in bdp needs a path with a 'rate' and an 'rtt' above 0; give it in bytes, "
-            "or exclude that cell"
-        )
-    return round(size.count * _bdp(cell))

@@ -25,7 +25,7 @@ def opening_times(
     setup: Setup, rtts_s: list[float] | None = None, launch_s: float | None = None
 ) -> list[float]:
     """By flow, from the trial's start. `rtts_s` is by link, and by default as asked for."""
-    rtts_s = rtts_s or [link.rtt_s or 0 for link in setup.links]
+    rtts_s = rtts_s or [(link.rtt_s or 0) + setup.longest_added_rtt_s(link) for link in setup.links]
     gap_s = max(map(handshake_gap_s, setup.links))
     streams = sum(flow.streams for flow in setup.flows)
     launch_s = launch_s + _LAUNCH_A_STREAM_S * streams if launch_s else _LAUNCH_S

@@ -5,13 +5,16 @@ from typing import Any
 from labctl.plan import algorithms
 from labctl.plan.events import events_of
 from labctl.plan.flows import flows_of
-from labctl.plan.link import bytes_of, links_of
+from labctl.plan.link import links_of
 from labctl.plan.paths import MatchedPath
+from labctl.plan.sizes import bytes_of
 from labctl.plan.trial import AxisValue, Setup
+from labctl.plan.way_back import turned_round
 from labctl.spec import units
 from labctl.spec.experiment import Cell
 from labctl.spec.flow import Algorithm, UdpRate
 from labctl.spec.matrix import Location
+from labctl.spec.path import Detailed, QueueSettings
 from labctl.spec.recipe import Recipes
 
 MAX_SAMPLES = 2_000_000
@@ -34,6 +37,9 @@ def resolve(cell: Cell, matches: list[MatchedPath], recipes: Recipes) -> Setup:
         )
     links, routes = links_of(cell, matches)
     flows = flows_of(cell, links, routes, recipes)
+    for flow in flows:
+        if flow.ecn is False and flow.kernel_algorithm == "dctcp":
+            raise cell.origin("flows", flow.index, "ecn").error("DCTCP needs ECN; remove this key")
     return Setup(
         duration_s=settings.duration,
         interval_s=settings.interval,
@@ -48,6 +54,7 @@ def resolve(cell: Cell, matches: list[MatchedPath], recipes: Recipes) -> Setup:
         waive=list(settings.waive),
         kernels=algorithms.kernels(cell, flows, recipes),
         txqueuelens={name: h.txqueuelen for name, h in settings.hosts.items() if h.txqueuelen},
+        extra_rtts_s={name: h.extra_rtt for name, h in settings.hosts.items() if h.extra_rtt},
     )
 
 
@@ -70,9 +77,13 @@ def _value_at(cell: Cell, location: Location) -> AxisValue | None:
         return bytes_of(_on_its_path(cell, location), value, location)
     if isinstance(value, UdpRate):
         return None if value.period else value.sine[0]
-    if isinstance(value, Algorithm):
+    if isinstance(value, Algorithm | QueueSettings):
         return None if value.parameters else value.name
-    if location[-2:-1] == ("algorithm",) and (number := units.quantity(value)):
+    if isinstance(value, Detailed):
+        return None if value.model_fields_set - {"rate"} else value.rate
+    if location[-2:-1] in [("algorithm",), ("queue",)] and (number := units.quantity(value)):
+        if number.kind in ("bdp", "packets"):
+            return bytes_of(_on_its_path(cell, location), units.size(value), location)
         return int(number.value) if number.value.denominator == 1 else float(number.value)
     if isinstance(value, str) and value.isdecimal():
         return int(value)
@@ -80,7 +91,9 @@ def _value_at(cell: Cell, location: Location) -> AxisValue | None:
 
 
 def _on_its_path(cell: Cell, location: Location) -> Cell:
-    if location[0] == "paths":
-        return cell.on_path(str(location[1]))
+    if location[0] in ("path", "paths"):
+        label, *keys = location[1:] if location[0] == "paths" else (None, *location[1:])
+        on_path = cell.on_path(None if label is None else str(label))
+        return turned_round(on_path) if keys[0] == "back" else on_path
     via = cell.settings.flows[int(location[1])].via if location[0] == "flows" else []
     return cell.on_path(via[0] if via else None)

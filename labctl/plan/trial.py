@@ -2,7 +2,9 @@
 
 from functools import reduce
 
+from labctl.parts.queue import QueueValue
 from labctl.plan.flow import Flow
+from labctl.plan.trace import Trace
 from labctl.spec.path import DEFAULT_QUEUE, PROPERTIES
 from labctl.spec.tuning import Tuning
 from labctl.spec.validation import Model
@@ -47,7 +49,12 @@ class Link(Model):
     returns: int | None = None
     """If it leads from the far side to the near side, the place of the link that leads there."""
     return_loss: float | None = None
-    """The loss of that other link, which the answers to this one's packets meet."""
+    """The loss of the other direction, which the answers to this one's packets meet."""
+    return_further: dict[str, float] = {}
+    """Likewise."""
+    queue_parameters: dict[str, QueueValue] = {}
+    trace: Trace | None = None
+    """If the rate follows one, `rate_bps` is its mean."""
 
     @property
     def is_back(self) -> bool:
@@ -55,7 +62,33 @@ class Link(Model):
 
     @property
     def round_trip_loss(self) -> float:
-        return self.loss or self.return_loss or 0
+        """Before the trial's start. Loss in bursts begins only then."""
+        there = 0 if "loss.burst" in self.further else self.loss or 0
+        back = 0 if "loss.burst" in self.return_further else self.return_loss or 0
+        return there + back - there * back
+
+    @property
+    def rtt_range_s(self) -> tuple[float, float]:
+        """How much shorter and how much longer than `rtt_s` an idle round trip may be."""
+
+        def both_ways(key: str) -> float:
+            return self.further.get(key, 0) + self.return_further.get(key, 0)
+
+        return both_ways("jitter"), sum(map(both_ways, ("jitter", "aggregation", "reorder.delay")))
+
+    @property
+    def fastest_bps(self) -> int | None:
+        return self.trace.peak_bps if self.trace else self.rate_bps
+
+    @property
+    def parameters_text(self) -> str:
+        """Of the queue, in base units."""
+        pairs = self.queue_parameters.items()
+        return " ".join(f"{key}={str(value).lower()}" for key, value in pairs)
+
+    @property
+    def queue_text(self) -> str:
+        return f"{self.queue} {self.parameters_text}".strip()
 
     @property
     def properties(self) -> dict[str, float]:
@@ -125,13 +158,23 @@ class Setup(Model):
     """By host, in place of the tuning's."""
     warmup_s: float = 0.0
     other_links: list[Link] = []
-    """Those of further paths; and after them, the way back of each path that a flow takes so."""
+    """Those of further paths, and then the ways back that have flows or keys of their own."""
     events: list[Event] = []
     """In the order in which they happen."""
     ping_s: float | None = None
     small_queues: bool = True
     rtt_changes: list[Event] = []
     """In the setup of one link that leads back: what the other direction's events do to it."""
+    extra_rtts_s: dict[str, float] = {}
+    """By host, added to its paths'."""
+
+    def extra_rtt_s(self, sender: str, receiver: str) -> float:
+        return self.extra_rtts_s.get(sender, 0) + self.extra_rtts_s.get(receiver, 0)
+
+    def longest_added_rtt_s(self, link: Link) -> float:
+        """The most by which any flow's idle round trip may exceed the link's."""
+        extras_s = (self.extra_rtt_s(*pair) for pair in self.pairs)
+        return max(extras_s, default=0) + link.rtt_range_s[1]
 
     @property
     def ends_by_size(self) -> bool:
@@ -165,7 +208,7 @@ class Setup(Model):
         ]
 
     def opposite(self, place: int) -> int | None:
-        """The place of the same path's other direction, if a flow takes that."""
+        """The place of the same path's other direction, if that is a link."""
         back = (other for other, link in enumerate(self.links) if link.returns == place)
         return next(back, self.links[place].returns)
 

@@ -18,7 +18,7 @@ from labctl.parts import registry
 from labctl.parts.emulator import Emulator
 from labctl.spec.fields import Duration, HostName, matching, short_form, within
 from labctl.spec.part_names import NameOf
-from labctl.spec.path import PathProperties, PropertyName
+from labctl.spec.path import PathProperties, PropertyName, TracedRate
 from labctl.spec.recipe import Source
 from labctl.spec.validation import Model
 
@@ -141,6 +141,8 @@ class NamedPath(Model):
     def _has_its_emulators_keys(self) -> "NamedPath":
         if not self.driver.is_for_inventories:
             raise ValueError(f"the emulator '{self.emulator}' is labctl's own; name another")
+        if isinstance(self.known.rate, TracedRate):
+            raise ValueError("'known' takes one rate; name a trace in the experiment")
         required, optional = set(self.driver.required_keys), set(self.driver.optional_keys)
         if set(self.sets) - {"rtt"}:
             required |= {"receivers"}

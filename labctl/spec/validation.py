@@ -98,13 +98,13 @@ def _keys_at(model: type[BaseModel], location: Iterable[str | int]) -> list[str]
     fields = {field.alias or name: field for name, field in model.model_fields.items()}
     steps = list(location)
     for index, step in enumerate(steps):
-        if step in fields and (inner := _model_within(fields[str(step)].annotation)):
+        if step in fields and (inner := model_within(fields[str(step)].annotation)):
             return _keys_at(inner, steps[index + 1 :])
     return list(fields)
 
 
-def _model_within(annotation: Any) -> type[BaseModel] | None:
+def model_within(annotation: Any) -> type[BaseModel] | None:
     arguments = get_args(annotation)
     if not arguments and isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
-    return next(filter(None, map(_model_within, arguments)), None)
+    return next(filter(None, map(model_within, arguments)), None)

@@ -40,10 +40,10 @@ def test_a_new_path_property_takes_its_declaration_and_its_emulators_code():
         Path("other", name).symlink_to(ROOT / name)
     declared = '    corrupt: Annotated[Share | None, Property("corrupt", "%", 100)] = None\n'
     edit(package / "spec/path.py", "    mtu: Mtu", f"{declared}    mtu: Mtu")
-    netem = package / "emulators/netem.py"
-    edit(netem, '"buffer", "loss")', '"buffer", "loss", "corrupt")')
-    spoil = """    forward += ["corrupt", f"{link.further.get('corrupt', 0):%}"]\n"""
-    edit(netem, "    if delay_changes:\n", f"{spoil}    if delay_changes:\n")
+    netem = package / "emulators/netem_delay.py"
+    edit(netem, "SETTABLE = (", 'SETTABLE = ("corrupt", ')
+    spoil = """    options += ["corrupt", percent(way.further.get("corrupt", 0))]\n"""
+    edit(netem, "    return options\n", f"{spoil}    return options\n")
 
     text = SMALL.replace("20ms", "20ms, corrupt: $bad") + "matrix: {bad: [0%, 5%]}\nwaive: drops"
     command = [sys.executable, "-m", "labctl", "run", write(text), "--out", "out", "--seed", "1"]

@@ -35,7 +35,7 @@ def test_without_parameters_scalable_is_linuxs_and_fast_has_its_default():
     recipe, sysctls = Recipes().tuned("scalable", {})
     assert (recipe.algorithm, sysctls) == ("scalable", {})
     assert Recipes().tuned("fast", {})[1] == {"net.ipv4.tcp_fast_alpha": "200"}
-    assert Recipes().tuned("vegas", {}) == (None, {})
+    assert Recipes().tuned("prague", {}) == (None, {})
 
 
 @pytest.mark.parametrize(

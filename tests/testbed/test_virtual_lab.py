@@ -45,14 +45,14 @@ def test_provision_confirms_the_algorithm(cli):
 
 
 def test_provision_fails_when_the_booted_kernel_lacks_it(cli):
-    result = cli("provision", "--kernel", write("algorithm: vegas", "kernels/vegas.yaml"))
-    assert (result.exit_code, "booted without 'vegas'" in result.stderr) == (1, True)
+    result = cli("provision", "--kernel", write("algorithm: prague", "kernels/prague.yaml"))
+    assert (result.exit_code, "booted without 'prague'" in result.stderr) == (1, True)
 
 
 @pytest.mark.parametrize(
     ("override", "cure"),
     [
-        ("flows.0.algorithm=vegas", "no algorithm 'vegas'"),
+        ("flows.0.algorithm=prague", "no algorithm 'prague'"),
         ("tuning.sysctl.net.core.wmem_mx=1", "did you mean net.core.wmem_max"),
     ],
 )

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from itertools import compress
 
 from labctl.instruments.bottleneck import QueueSample
 from labctl.measure.measurement import Measurement
 from labctl.parts.check import Fault
+from labctl.plan.flow import Flow
 from labctl.plan.trial import ETHERNET_FRAMING, Setup
 from labctl.traffic.figures import FlowFigures
 
 _TOLERANCE = 0.02
+_TRACE_WINDOW_S = 0.02
 _CHANCE_OF_A_FALSE_ALARM = 1e-6
 # TCP's round trip is cruder evidence than the queue's own counters.
 _LEAST_READINGS, _LEAST_WINDOW_PACKETS, _TCP_TOLERANCE = 5, 10, 0.2
@@ -40,11 +43,19 @@ def _by_counters(trial: Measurement, place: int, setup: Setup) -> Iterator[Fault
     """A link that was busy for some share of the time must carry that share of its rate."""
     samples: list[QueueSample] = trial.queues[place]
     span_s = samples[-1].time_s
-    states = _rates_over_time(trial, place, setup)
-    rates = [_rate_at(states, sample.time_s) for sample in samples]
-    queued = (rate for rate, sample in zip(rates, samples, strict=True) if sample.queued_packets)
-    busy = sum(queued) / sum(rates)
-    could_bits = _capacity_bits(states, span_s)
+    if trace := setup.link.trace:
+        # A packet may wait for its step on an idle link, so only a longer queue counts.
+        rates = [trace.bits_between(each.time_s, each.time_s + _TRACE_WINDOW_S) for each in samples]
+        stands = [each.queued_bytes * 8 >= bits for each, bits in zip(samples, rates, strict=True)]
+        could_bits: float = trace.bits_between(0, span_s)
+    else:
+        states = _rates_over_time(trial, place, setup)
+        rates = [_rate_at(states, sample.time_s) for sample in samples]
+        stands = [sample.queued_packets > 0 for sample in samples]
+        could_bits = _capacity_bits(states, span_s)
+    if not (could_bits and any(rates)):
+        return
+    busy = sum(compress(rates, stands)) / sum(rates)
     carried = samples[-1].wire_bytes * 8 / could_bits
     excused = carried + _TOLERANCE + _unusable_bits(trial, place, setup) / could_bits
     if (
@@ -104,11 +115,15 @@ def _shows_in_round_trips(trial: Measurement, setup: Setup) -> bool:
     return (
         trial.manifest.trial.method > 1
         and bool(setup.link.rate_bps)
-        and not (setup.events or setup.rtt_changes)
+        and not (setup.events or setup.rtt_changes or setup.link.further)
         and not any(link.is_back for link in trial.manifest.trial.setup.links)  # ACKs may queue
-        and all(each.flow.protocol == "tcp" and not each.flow.size_bytes for each in flows)
+        and all(_is_bulk_tcp(each.flow) for each in flows)
         and any(len(each.readings) >= _LEAST_READINGS for each in flows)
     )
+
+
+def _is_bulk_tcp(flow: Flow) -> bool:
+    return flow.protocol == "tcp" and flow.is_steady and not flow.stop_s
 
 
 def _by_round_trips(trial: Measurement, setup: Setup) -> Iterator[Fault]:

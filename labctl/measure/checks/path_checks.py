@@ -7,6 +7,7 @@ from labctl.measure.measurement import Measurement
 from labctl.parts.check import Fault
 from labctl.plan.expected import ExpectedStage
 from labctl.plan.flow import TRANSPORT_HEADERS
+from labctl.plan.trace import STEP_S
 from labctl.plan.trial import ETHERNET_FRAMING, PING_BYTES, Link, Setup
 from labctl.traffic.figures import FlowFigures
 
@@ -35,6 +36,7 @@ def rtt(trial: Measurement) -> Iterator[Fault]:
             continue
         # `0ms` adds nothing, but cannot stand for a path that is long by itself.
         expected = link.rtt_s or (bare_rtt_s if bare_rtt_s < _LONGEST_LAN_S else 0)
+        expected += trial.manifest.trial.setup.extra_rtt_s(probe.sender, probe.receiver)
         bits = (PING_BYTES + link.ip_header + ETHERNET_FRAMING) * 8
         both_ways = _both_ways(trial.manifest.trial.setup, probe.path)
         rates = (rate for own in both_ways for rate in (own.link.rate_bps, own.link.access_bps))
@@ -43,7 +45,9 @@ def rtt(trial: Measurement) -> Iterator[Fault]:
         on_the_wire = senders * sum(bits / rate for rate in rates if rate)
         # A short bare path's round trip is mostly its hosts' own, and varies by about as much.
         noise_s = _RTT_SLACK_S + min(bare_rtt_s, _MOST_BARE_NOISE_S)
-        if abs(probe.rtt_s - expected) > expected * _RTT_TOLERANCE + noise_s + on_the_wire:
+        slack_s = expected * _RTT_TOLERANCE + noise_s + on_the_wire
+        shorter_s, longer_s = link.rtt_range_s
+        if not -slack_s - shorter_s <= probe.rtt_s - expected <= slack_s + longer_s:
             yield Fault(
                 f"{probe.sender} measured an idle RTT of {probe.rtt_s * 1000.0:.2f} ms, not "
                 f"{expected * 1000.0:.2f} ms",
@@ -75,6 +79,12 @@ def mtu(trial: Measurement) -> Iterator[Fault]:
 
 
 def events(trial: Measurement) -> Iterator[Fault]:
+    for place, late_s in trial.traces_late_s.items():
+        if late_s > _EVENT_SLACK_S:
+            yield Fault(
+                f"a step of the trace came {late_s * 1000.0:.0f} ms late",
+                cure=f"unload {trial.manifest.topology.by_link[place].path.host}",
+            )
     for event, host, late_s, dropped, differing in trial.events:
         name = f"the event at {event.at_s:g} s"
         bare_rtt_s = trial.manifest.topology.by_link[event.path].bare_rtt_s
@@ -121,7 +131,10 @@ def _vanished_delay(trial: Measurement) -> Iterator[Fault]:
     """TCP sees this whatever the emulator, even if the delay comes back before the end."""
     for figures in trial.flows:
         setup = trial.manifest.trial.setup.by_link[figures.flow.via[0]]
-        asked = [link.rtt_s or 0 for _, link in setup.links_over_time]
+        extra_s = setup.extra_rtt_s(figures.flow.sender, figures.flow.receiver)
+        asked = [
+            (link.rtt_s or 0) + extra_s - link.rtt_range_s[0] for _, link in setup.links_over_time
+        ]
         for reading in figures.readings:
             if reading.rtt_s and reading.rtt_s < min(asked) * _VANISHED_SHARE - _MOST_BARE_NOISE_S:
                 yield Fault(
@@ -189,6 +202,23 @@ def _payload_bits(
         return math.inf
     size = max((used for each in flows for used in each.path_mtus), default=link.packet_bytes)
     headers = link.ip_header + min(TRANSPORT_HEADERS[each.flow.protocol] for each in flows)
+    bits = _wire_bits(trial, place, size, start_s, end_s)
+    if policer_bps := link.to_emulate(0).further.get("policer"):
+        bits = min(
+            bits, policer_bps * (end_s - start_s) + link.further.get("policer.burst", math.inf) * 8
+        )
+    return bits * (size - headers) / (size + ETHERNET_FRAMING)
+
+
+def _wire_bits(trial: Measurement, place: int, size: int, start_s: float, end_s: float) -> float:
+    """The most that a bottleneck can pass in that time, in packets of that size."""
+    setup = trial.manifest.trial.setup.by_link[place]
+    link = setup.link
+    assert link.rate_bps
+    if link.trace:
+        ahead_s = trial.traces_late_s[place] + 2 * STEP_S  # the shaper's bucket holds a step
+        one_more = (size + ETHERNET_FRAMING) * 8
+        return link.trace.bits_between(start_s, end_s) + link.trace.peak_bps * ahead_s + one_more
     queue = trial.bottleneck(place)
     stale_packets = 0 if queue and queue.retimes_queue else link.buffer_packets or 0
     rate_bps, since_s = link.rate_bps, start_s
@@ -201,8 +231,7 @@ def _payload_bits(
             bits += stale_packets * (size + ETHERNET_FRAMING) * 8
             bits += _burst_bits(trial.bottleneck(place, passed), link, event.rate_bps)
             rate_bps, since_s = event.rate_bps, at_s
-    bits += rate_bps * (end_s - since_s)
-    return bits * (size - headers) / (size + ETHERNET_FRAMING)
+    return bits + rate_bps * (end_s - since_s)
 
 
 def _burst_bits(queue: ExpectedStage | None, link: Link, rate_bps: int) -> float:
