@@ -79,8 +79,10 @@ def describe(message: bytes) -> "tuple[object, ...]":
 
 def state_of(info: bytes, bbr_info: bytes) -> str:
     """As instruments/tcp_state.py reads it."""
-    numbers = STATE.unpack_from(info) if len(info) >= STATE.size else (info[5],)
-    return ":".join(map(str, numbers + (BBR.unpack_from(bbr_info) if bbr_info else ())))
+    if len(info) < STATE.size:
+        return str(info[5])
+    numbers = STATE.unpack_from(info) + (BBR.unpack_from(bbr_info) if bbr_info else ())
+    return ":".join(map(str, numbers))
 
 
 def look_times(start: float, end: float) -> "list[float]":

@@ -6,7 +6,10 @@ from labctl.plan.flow import Flow
 from labctl.plan.trial import Trial
 from labctl.store.csv_table import Row
 
-TRAFFIC_COLUMNS = ("stop_s", "ecn", "wire_bytes")
+TRAFFIC_COLUMNS = (
+    *("stop_s", "ecn", "wire_bytes", "ecn_negotiated", "ecn_echoes", "pace_bps", "on_s", "off_s"),
+    *("every_s", "request_bytes", "pause_s"),
+)
 
 
 def flow_row(trial: Trial, flow: Flow, measured: Measurement | None) -> Row:
@@ -29,7 +32,13 @@ def flow_row(trial: Trial, flow: Flow, measured: Measurement | None) -> Row:
         "start_s": flow.start_s,
         "stop_s": flow.stop_s,
         "ecn": flow.ecn,
-        "count": flow.count if flow.size_bytes else None,
+        "count": flow.count if flow.size_bytes else flow.most_transfers,
+        "pace_bps": flow.pacing_bps,
+        "on_s": flow.on_s,
+        "off_s": flow.off_s,
+        "every_s": flow.every_s,
+        "request_bytes": flow.request_bytes,
+        "pause_s": flow.pause_s if flow.request_bytes else None,
         "message_bytes": flow.message_bytes,
         "rate_bps": (flow.pace.low_bps + flow.pace.high_bps) // 2 if flow.pace else None,
         **path_columns(link),
@@ -54,6 +63,8 @@ def flow_row(trial: Trial, flow: Flow, measured: Measurement | None) -> Row:
         "stream_bytes": " ".join(map(str, figures.stream_bytes)) or None,
         "sent_bytes": figures.sent[-1][1] if figures.sent else None,
         "wire_bytes": figures.wire_bytes,
+        "ecn_negotiated": figures.ecn_share,
+        "ecn_echoes": figures.ecn_echoes,
         "sender_drops": measured.sender_drops(flow),
         "ping_rtt_s": figures.ping_rtt_s(flow.start_s, figures.end_s),
     }

@@ -51,7 +51,7 @@ def _require_passable(cell: Cell, path: Setup) -> None:
 
 
 def _require_time(cell: Cell, setup: Setup, flow: Flow) -> None:
-    path, seconds = setup.by_link[flow.via[0]], setup.duration_s - flow.start_s
+    path, seconds = setup.by_link[flow.via[0]], flow.last_s(setup.duration_s) - flow.start_s
     links = [link for _, link in path.links_over_time]
     if flow.pace:
         datagram = message_bytes(flow, path.link)
@@ -62,6 +62,10 @@ def _require_time(cell: Cell, setup: Setup, flow: Flow) -> None:
                 f"has {seconds:.3g} s; raise it, shorten 'message', or lengthen 'duration'"
             )
     first_s = min(_first_packet_s(flow, link) for link in links)
+    if first_s >= seconds and flow.last_s(setup.duration_s) < setup.duration_s:
+        raise cell.origin("flows", flow.index, "stop").error(
+            f"the flow's first packet takes {first_s:.3g} s to arrive; stop it later"
+        )
     if first_s >= seconds:
         where = ("flows", flow.index, "start") if flow.start_s else ("duration",)
         raise cell.origin(*where).error(
@@ -69,6 +73,7 @@ def _require_time(cell: Cell, setup: Setup, flow: Flow) -> None:
             f"arrive; lengthen 'duration'{', or start it earlier' if flow.start_s else ''}"
         )
     fastest_bps = sum(_fastest_bps(setup.by_link[place]) for place in flow.via)
+    fastest_bps = min(filter(None, (fastest_bps, flow.pacing_bps)), default=0)
     if flow.total_bytes and fastest_bps and flow.role != "cross" and "size" not in setup.waive:
         least_s = flow.total_bytes * 8 / fastest_bps
         if least_s > seconds:
@@ -85,7 +90,9 @@ def _first_packet_s(flow: Flow, link: Link) -> float:
     seconds = rtt_s / 2 + link.wire_s(min(link.packet_bytes, headers + payload))
     if flow.pace:  # a datagram is sent when half of it is due
         return seconds + payload * 4 / flow.pace.high_bps
-    return seconds + (_HANDSHAKE_ROUND_TRIPS[flow.protocol] * rtt_s if flow.size_bytes else 0)
+    if flow.request_bytes:
+        return seconds + rtt_s / 2
+    return seconds + (_HANDSHAKE_ROUND_TRIPS[flow.protocol] * rtt_s if flow.connects_late else 0)
 
 
 def _fastest_bps(path: Setup) -> float:

@@ -90,6 +90,11 @@ class Flow(Model):
         """The highest that it is held to."""
         return self.pace.high_bps if self.pace else self.pacing_bps
 
+    @property
+    def connects_late(self) -> bool:
+        """Whether opening its connections is part of what it measures."""
+        return bool(self.size_bytes or self.every_s)
+
     def last_s(self, duration_s: float) -> float:
         """Until when it is measured. Short flows that began before its stop may outlast that."""
         return duration_s if self.every_s else self.stop_s or duration_s

@@ -2,7 +2,7 @@
 
 from labctl.parts import registry
 from labctl.parts.tool import Tool
-from labctl.plan import algorithms
+from labctl.plan import algorithms, patterns
 from labctl.plan.flow import TRANSPORT_HEADERS, Flow, Pace
 from labctl.plan.link import bytes_of
 from labctl.plan.trial import Link
@@ -13,17 +13,28 @@ from labctl.spec.recipe import Recipes
 MAX_CONNECTIONS = 20_000  # each holds one of the sender's ports for a minute
 MAX_DATAGRAMS_PER_S = 2_000_000
 _SCTP_DEFAULT_ROOM = 2**17
+_RESTING_WRITE_S, _LEAST_RESTING_WRITE, _USUAL_RATE_BPS = 0.005, 4096, 10**9
 _SIZES = {
     "window": (4096, 2**30, "4K to 1G, such as 5M"),
     "size": (1000, 10**15, "1kB to 1000TB, such as 1GB"),
     "message": (16, 2**22, "16B to 4M, such as 1400B"),
 }
+_FOR_A_TOOL_TO_TAKE = (
+    *("algorithm", "window", "size", "message", "rate"),
+    *("stop", "pace", "on", "every", "response"),
+)
 _ONLY_FOR: dict[str, tuple[Protocol, ...]] = {
     "algorithm": ("tcp", "quic"),
     "ecn": ("tcp",),
     "rate": ("udp",),
+    "pace": ("tcp", "quic"),
+    "on": ("tcp", "udp"),
+    "every": ("tcp",),
+    "response": ("tcp",),
     "size": ("tcp", "sctp", "quic"),
 }
+_REMOVE = "remove it, or change 'protocol'"
+_INSTEAD = {("rate", "tcp"): "write 'pace' for TCP", ("pace", "udp"): "write 'rate' for UDP"}
 
 
 def flows_of(
@@ -32,6 +43,7 @@ def flows_of(
     """`routes` has the places of each flow's links."""
     flows = [_flow(cell, index, links, via, recipes) for index, via in enumerate(routes)]
     algorithms.refuse_rival_parameters(cell, flows)
+    patterns.refuse_too_many(cell, flows)
     if all(flow.role == "cross" for flow in flows):
         raise cell.origin("flows").error("all are cross traffic; add a flow to be measured")
     taken = {links[place].label for flow in flows for place in flow.via}
@@ -46,6 +58,10 @@ def flows_of(
 def message_bytes(flow: Flow, link: Link) -> int:
     if flow.protocol == "udp":
         return flow.message_bytes or _datagram_room(link)
+    if flow.on_s:  # a write or two may be left to send when a rest begins
+        rate_bps = min(filter(None, (flow.pacing_bps, link.rate_bps)), default=_USUAL_RATE_BPS)
+        brief = round(rate_bps / 8 / flow.streams * _RESTING_WRITE_S)
+        return flow.message_bytes or max(_LEAST_RESTING_WRITE, min(brief, 2**22))
     default = min(2**16, flow.window_bytes or 2**16) if flow.protocol == "sctp" else 2**20
     return flow.message_bytes or default
 
@@ -56,6 +72,7 @@ def _flow(cell: Cell, index: int, links: list[Link], via: list[int], recipes: Re
     on_path, pace = cell.on_path(links[via[0]].label), None
     if rate := flow.rate:
         pace = Pace(low_bps=min(rate.sine), high_bps=max(rate.sine), period_s=rate.period or 0)
+    pattern = patterns.pattern_of(on_path, index)
     planned = Flow(
         index=index,
         sender=flow.sender,
@@ -65,14 +82,13 @@ def _flow(cell: Cell, index: int, links: list[Link], via: list[int], recipes: Re
         streams=flow.streams,
         window_bytes=_size(on_path, index, "window"),
         start_s=flow.start,
-        stop_s=flow.stop,
         ecn=flow.ecn,
-        size_bytes=_size(on_path, index, "size"),
-        count=flow.count,
+        size_bytes=None if flow.every else _size(on_path, index, "size"),
         message_bytes=_size(on_path, index, "message"),
         pace=pace,
         via=via,
         tool=_tool(cell, index),
+        **pattern,
         **algorithms.choose(cell, index, recipes),
     )
     _refuse_unsendable(cell, planned, links[via[0]])
@@ -100,16 +116,17 @@ def _refuse_misfits(cell: Cell, index: int) -> None:
         refuse(
             getattr(flow, key) is not None and flow.protocol not in protocols,
             key,
-            f"this is for {' and '.join(protocols)}; remove it, or change 'protocol'",
+            f"this is for {' and '.join(protocols)}; {_INSTEAD.get((key, flow.protocol), _REMOVE)}",
         )
     needs_rate = is_udp and (not flow.tool or "rate" in registry.all_of(Tool)[flow.tool].takes)
     refuse(
         needs_rate and not flow.rate, "protocol", "UDP needs a rate; add one, as in 'rate: 50Mbit'"
     )
     refuse(is_udp and flow.streams > 1, "streams", "UDP has one; add flows, or raise 'rate'")
-    refuse(flow.count > 1 and flow.size is None, "count", "add the 'size' of each file")
+    files = 1 if flow.every or flow.response is not None else flow.count or 1
+    refuse(files > 1 and flow.size is None, "count", "add the 'size' of each file")
     refuse(
-        flow.count * connections > MAX_CONNECTIONS,
+        files * connections > MAX_CONNECTIONS,
         "count",
         f"more than the limit of {MAX_CONNECTIONS:,} connections a flow; send fewer files",
     )
@@ -144,10 +161,7 @@ def _nearest(tools: dict[str, Tool], flow: FlowSettings) -> str:
 
 
 def _beyond(tool: Tool, flow: FlowSettings) -> list[str]:
-    asked = {
-        key: getattr(flow, key)
-        for key in ("algorithm", "window", "size", "message", "rate", "stop")
-    }
+    asked = {key: getattr(flow, key) for key in _FOR_A_TOOL_TO_TAKE}
     asked["streams"] = flow.streams > 1
     lacks = [f"'{key}'" for key, value in asked.items() if value and key not in tool.takes]
     return lacks if flow.protocol in tool.protocols else [flow.protocol, *lacks]

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, PlainValidator, model_validator
 
 from labctl.parts.tool import Tool
+from labctl.spec import units
 from labctl.spec.fields import (
     LOWER_CASE,
     TEXT_OR_NUMBER,
@@ -53,6 +54,32 @@ class UdpRate(Model):
         return self
 
 
+class SizeSpread(Model):
+    p5: Size | None = None
+    """The 5th percentile of a lognormal."""
+    p95: Size | None = None
+    """Its 95th."""
+    file: str | None = None
+    """In place of those: a list of sizes, or a CDF with a size and a probability on each line."""
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> "SizeSpread":
+        given = (self.p5 is not None, self.p95 is not None, bool(self.file))
+        if given not in ((True, True, False), (False, False, True)):
+            raise ValueError("write one size, {p5: 64KiB, p95: 2MiB} or {file: sizes.txt}")
+        return self
+
+
+def _size_or_spread(written: object) -> int | units.RelativeSize | SizeSpread:
+    return SizeSpread.model_validate(written) if isinstance(written, dict) else units.size(written)
+
+
+SizeOrSpread = Annotated[
+    int | units.RelativeSize | SizeSpread,
+    PlainValidator(_size_or_spread, json_schema_input_type=str | float | SizeSpread),
+]
+
+
 class FlowSettings(Model):
     sender: HostName = Field(alias="from")
     """The host that sends."""
@@ -77,10 +104,24 @@ class FlowSettings(Model):
     """How long after the trial's start it stops sending; by default at the end."""
     ecn: bool | None = None
     """Whether TCP asks for marks in place of drops; without it, as the hosts are set."""
-    size: Size | None = None
-    """The bytes of one file; the flow ends when all its files have arrived."""
-    count: int = Field(1, ge=1)
-    """Files of that size, one after another, each on new connections."""
+    pace: Rate | None = None
+    """The most payload that TCP sends, over all its streams."""
+    on: Annotated[Duration, within("10ms", "24h")] | None = None
+    """How long it sends before each rest."""
+    off: Annotated[Duration, within("10ms", "24h")] | None = None
+    """How long each rest lasts."""
+    every: Annotated[Duration, within("10us", "24h")] | None = None
+    """The mean time between short flows, which arrive at random, each on a new connection."""
+    size: SizeOrSpread | None = None
+    """The bytes of one file, or what those of short flows are drawn from."""
+    response: SizeOrSpread | None = None
+    """The bytes with which the sender answers each of the receiver's requests."""
+    request: Size | None = None
+    """The bytes of each request; by default 100."""
+    pause: Duration | None = None
+    """Between a response and the next request; by default none."""
+    count: int | None = Field(None, ge=1)
+    """How many files, one after another; or the most short flows or responses."""
     message: Size | None = None
     """The bytes of each SCTP message, UDP datagram or TCP write."""
     rate: Annotated[UdpRate, short_form(lambda rate: {"sine": [rate, rate]})] | None = None

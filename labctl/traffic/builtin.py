@@ -1,19 +1,21 @@
 """labctl's own generator, whose program is in generator/: its commands and its figures."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from labctl.errors import TrialError
-from labctl.instruments import sample_sockets
+from labctl.instruments import sample_sockets, tcp_state
 from labctl.parts.tool import Handshake, Tool
 from labctl.plan.flow import Flow
 from labctl.plan.flows import message_bytes
 from labctl.plan.opening import handshake_gap_s
+from labctl.plan.patterns import MAX_TRANSFERS
 from labctl.plan.trial import Setup, Trial
 from labctl.shell import command
 from labctl.spec.topology import Topology
 from labctl.traffic import generator
-from labctl.traffic.figures import FlowFigures, RawFiles, Reading
+from labctl.traffic.figures import Completion, FlowFigures, RawFiles, Reading
 from labctl.traffic.job import Job, client_file, server_file
 
 _FOLDER = Path(generator.__file__).parent
@@ -25,6 +27,8 @@ Facts = dict[str, str]
 @dataclass(frozen=True)
 class Output:
     samples: list[Facts]
+    transfers: list[Facts]
+    looks: list[Facts]
     end: Facts
 
 
@@ -35,13 +39,13 @@ class Builtin(Tool):
     program = "python3"
     files = (_FOLDER,)
     protocols = ("tcp", "udp", "sctp")
-    takes = ("algorithm", "window", "streams", "size", "message", "rate")
+    takes: tuple[str, ...] = ("algorithm", "window", "streams", "size", "message", "rate")
+    takes += ("stop", "pace", "on", "every", "response")
     lab_s_per_s = 0.004
 
     def handshake(self, flow: Flow) -> Handshake:
         round_trips, packets = (2, 2) if flow.protocol == "sctp" else (1, flow.streams)
-        # Opening its connections is part of what a flow with a size measures.
-        opens_early = flow.protocol != "udp" and not flow.size_bytes
+        opens_early = flow.protocol != "udp" and not flow.connects_late
         return Handshake(round_trips if opens_early else 0, packets)
 
     def arm(self, job: Job, host: str) -> list[str]:
@@ -70,7 +74,7 @@ def _launch(trial: Trial, topology: Topology, flow: Flow, host: str) -> list[str
         "opens": trial.opens_s[flow.index],
         "gap": handshake_gap_s(setup.links[flow.via[0]]),
         "start": flow.start_s,
-        "duration": setup.duration_s,
+        "duration": flow.last_s(setup.duration_s),
         "interval": setup.interval_s,
         "ticks": "-".join(map(str, _ticks(setup, flow))),
         "streams": flow.streams,
@@ -82,9 +86,39 @@ def _launch(trial: Trial, topology: Topology, flow: Flow, host: str) -> list[str
         "rates": flow.pace and f"{flow.pace.low_bps},{flow.pace.high_bps}",
         "period": flow.pace and flow.pace.period_s,
         "watch": 1 if setup.events else None,
+        "look_gap": _look_gap_s(setup, flow) if sends and flow.protocol == "tcp" else None,
+        "stops": 1 if flow.stop_s and not flow.every_s else None,
+        "pacing": flow.pacing_bps,
+        "on": flow.on_s,
+        "off": flow.off_s,
+        **_drawing(trial, flow),
     }
     words = (f"{key}={value}" for key, value in job.items() if value is not None)
     return [Builtin.program, "-BESm", _FOLDER.name, "send" if sends else "receive", *words]
+
+
+def _look_gap_s(setup: Setup, flow: Flow) -> float:
+    """The generator widens it for a flow whose end is not known."""
+    is_known = not (flow.size_bytes or flow.most_transfers)
+    seconds = flow.last_s(setup.duration_s) - flow.start_s if is_known else 0
+    return max(sample_sockets.LEAST_LOOK_GAP_S, seconds / sample_sockets.MOST_LOOKS)
+
+
+def _drawing(trial: Trial, flow: Flow) -> dict[str, object]:
+    """The words for short flows and exchanges."""
+    if not (sizes := flow.sizes):
+        return {}
+    lists = sizes.model_dump(include={"percentiles", "table_bytes", "table_shares"})
+    return {
+        "seed": trial.seed << 16 | flow.index,
+        "every": flow.every_s,
+        "until": flow.stop_s or trial.setup.duration_s,
+        "request": flow.request_bytes,
+        "pause": flow.pause_s,
+        "most": flow.most_transfers or (MAX_TRANSFERS if flow.request_bytes else None),
+        "interpolated": 1 if sizes.is_interpolated else None,
+        **{key: ",".join(map(str, values)) or None for key, values in lists.items()},
+    }
 
 
 def _read_output(file: Path) -> Output:
@@ -94,12 +128,14 @@ def _read_output(file: Path) -> Output:
     if len(lines) < 2 or lines[-1][:1] != ["end"] or not text.endswith("\n"):
         said = Path(f"{file}.err").read_text(errors="replace").removeprefix(_READY).strip()
         raise TrialError(said.rpartition("\n")[2] or "its output is cut short")
-    *samples, end = (dict(word.split("=", 1) for word in line[1:]) for line in lines)
-    return Output(samples, end)
+    facts: dict[str, list[Facts]] = {"sample": [], "transfer": [], "look": [], "end": []}
+    for kind, *words in lines:
+        facts[kind].append(dict(word.split("=", 1) for word in words))
+    return Output(facts["sample"], facts["transfer"], facts["look"], facts["end"][-1])
 
 
 def _ticks(setup: Setup, flow: Flow) -> tuple[int, int]:
-    last = sample_sockets.tick_count(setup.duration_s, setup.interval_s)
+    last = sample_sockets.tick_count(flow.last_s(setup.duration_s), setup.interval_s)
     return min(int(flow.start_s / setup.interval_s + 1e-6) + 1, last), last
 
 
@@ -108,12 +144,12 @@ def _measure(raw: RawFiles, flow: Flow) -> FlowFigures:
     wanted = {"tcp": flow.streams, "sctp": 1, "udp": 0}[flow.protocol]
     opened = int(sender.end.get("connections", 0))
     # The deadline may come as a file's connections are being opened.
-    if flow.size_bytes and not opened:
+    if flow.connects_late and not opened:
         raise TrialError(
             f"flow {flow.index} was still connecting at its deadline; if the path is full or "
             "lossy, lengthen 'duration', and otherwise check firewalls"
         )
-    if opened < wanted and not flow.size_bytes:
+    if opened < wanted and not flow.connects_late:
         raise TrialError(
             f"flow {flow.index} has {opened} of {wanted} connections open on {flow.sender} at "
             "the end; check the path, and firewalls"
@@ -130,6 +166,8 @@ def _measure(raw: RawFiles, flow: Flow) -> FlowFigures:
         )
     if readings[-1].time_s <= flow.start_s:
         raise TrialError(f"flow {flow.index} arrived before its start; the hosts' clocks disagree")
+    timed = sender.transfers + receiver.transfers
+    completions = list(map(_completion, timed))
     return FlowFigures(
         flow=flow,
         readings=readings,
@@ -145,7 +183,23 @@ def _measure(raw: RawFiles, flow: Flow) -> FlowFigures:
         stream_bytes=_numbers(receiver.end, "stream_bytes"),
         sent=[(float(s["time_s"]), int(s["bytes"])) for s in sender.samples if flow.pace],
         overflows=int(receiver.end.get("overflows", 0)),
+        rtt_samples=[(float(each["time_s"]), int(each["rtt_us"]) / 1e6) for each in sender.looks],
+        completions=completions,
+        launches_late_s=[float(each["late_s"]) for each in timed],
+        ecn_share=float(sender.end["ecn_share"]) if "ecn_share" in sender.end else None,
+        ecn_echoes=int(sender.end["echoes"]) if "echoes" in sender.end else None,
+        notes=list(_notes(flow, completions)),
     )
+
+
+def _completion(transfer: Facts) -> Completion:
+    took_s = float(transfer["took_s"]) if "took_s" in transfer else None
+    return Completion(float(transfer["start_s"]), int(transfer["bytes"]), took_s)
+
+
+def _notes(flow: Flow, completions: list[Completion]) -> Iterator[str]:
+    if flow.request_bytes and not flow.most_transfers and len(completions) == MAX_TRANSFERS:
+        yield f"flow {flow.index} ended early, at the limit of {MAX_TRANSFERS:,} responses"
 
 
 def _outputs(raw: RawFiles, flow: Flow) -> list[Output]:
@@ -168,6 +222,7 @@ def _reading(sender: Facts, receiver: Facts) -> Reading:
         retransmissions=int(sender["retransmissions"]),
         cwnd_bytes=int(sender["cwnd_bytes"]),
         rtt_s=int(sender["rtt_us"]) / 1e6 or None,
+        **tcp_state.columns(tcp_state.parse(sender.get("states", "").split(","))),
     )
 
 

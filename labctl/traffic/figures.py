@@ -120,6 +120,10 @@ class FlowFigures:
     def completion_s(self) -> float | None:
         return self.end_s - self.flow.start_s if self.files == self.flow.count else None
 
+    @property
+    def unfinished(self) -> list[Completion]:
+        return [each for each in self.completions if each.completion_s is None]
+
     def ping_rtt_s(self, start_s: float, end_s: float) -> float | None:
         first, last = (bisect_left(self.pings, (time_s,)) for time_s in (start_s, end_s))
         return fmean(rtt_s for _, rtt_s in self.pings[first:last]) if last > first else None

@@ -34,7 +34,7 @@ class Job:
     @property
     def seconds(self) -> float:
         """For which the flow is measured."""
-        return self.setup.duration_s - self.flow.start_s
+        return self.flow.last_s(self.setup.duration_s) - self.flow.start_s
 
     @property
     def margin_s(self) -> float:

@@ -20,6 +20,7 @@ PARTS = [
     Check("capacity", capacity.capacity),
     Check("size", flow_checks.size),
     Check("udp-rate", flow_checks.udp_rate),
+    Check("pace", flow_checks.pace),
     Check("drops", host_checks.drops),
     Check("nic", host_checks.nic),
     Check("speed", nic_checks.speed),

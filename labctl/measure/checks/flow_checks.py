@@ -2,25 +2,51 @@
 
 from collections.abc import Iterator
 
+from labctl.measure.checks import transfer_checks
 from labctl.measure.measurement import Measurement
 from labctl.parts.check import Fault
 from labctl.plan.flows import message_bytes
 from labctl.traffic.figures import FlowFigures
-from labctl.traffic.generator import pace
+from labctl.traffic.generator.pace import bytes_due, step_s, time_on_s
 
 _LATE_TOLERANCE, _LATE_SLACK_S, _TRANSFER_SLACK_S = 0.01, 0.02, 0.002
 _UDP_TOLERANCE = 0.05
 _LEAST_ROUND_TRIPS = 2
+# Linux paces a connection only after its first ten packets, and then in bundles.
+_PACE_TOLERANCE, _UNPACED_PACKETS, _BUNDLE_BYTES = 0.01, 12, 2**16
+_LEAST_ECN_SHARE_UNDER_LOAD = 0.9
+_ECN_CURE = (
+    "see that both hosts allow ECN; where handshakes get lost, set net.ipv4.tcp_ecn_fallback to 0 "
+    "under 'tuning'"
+)
 
 
 def algorithm(trial: Measurement) -> Iterator[Fault]:
     for figures in trial.flows:
         flow = figures.flow
-        if flow.kernel_algorithm and figures.algorithms != flow.kernel_algorithm:
+        if "dctcp-reno" in figures.algorithms:
+            yield Fault(f"flow {flow.index} got no ECN, so DCTCP fell back to Reno", cure=_ECN_CURE)
+        elif flow.kernel_algorithm and figures.algorithms != flow.kernel_algorithm:
             yield Fault(
                 f"flow {flow.index} ran {figures.algorithms}, not {flow.kernel_algorithm}",
                 cure=f"make it available on {flow.sender} with labctl provision",
             )
+        yield from _ecn(figures)
+
+
+def _ecn(figures: FlowFigures) -> Iterator[Fault]:
+    flow, share = figures.flow, figures.ecn_share
+    if share is None or flow.ecn is None:
+        return
+    # Linux sends a lost SYN again without ECN, which is part of life for a flow under load.
+    if flow.ecn and share < (_LEAST_ECN_SHARE_UNDER_LOAD if flow.connects_late else 1):
+        yield Fault(f"{1 - share:.0%} of flow {flow.index}'s connections had no ECN", _ECN_CURE)
+    if share and not flow.ecn:
+        yield Fault(
+            f"flow {flow.index} negotiated ECN, in spite of 'ecn: false'",
+            cure=f"use an algorithm that does not need it, and see to net.ipv4.tcp_ecn on "
+            f"{flow.sender}",
+        )
 
 
 def kernel(trial: Measurement) -> Iterator[Fault]:
@@ -63,7 +89,7 @@ def _too_brief(trial: Measurement, figures: FlowFigures) -> float:
         if each.flow.via[0] == flow.via[0] and each.flow.start_s < flow.start_s < each.end_s
     )
     rtt_s = max(earlier, default=0)
-    is_brief = figures.end_s - flow.start_s < _LEAST_ROUND_TRIPS * rtt_s
+    is_brief = figures.end_s - flow.start_s < _LEAST_ROUND_TRIPS * rtt_s and not flow.sizes
     return rtt_s if is_brief and figures.completion_s is None and flow.role != "cross" else 0
 
 
@@ -91,9 +117,10 @@ def memory(trial: Measurement) -> Iterator[Fault]:
 
 
 def timing(trial: Measurement) -> Iterator[Fault]:
-    duration_s = trial.manifest.trial.setup.duration_s
     for figures in trial.flows:
         flow = figures.flow
+        duration_s = flow.last_s(trial.manifest.trial.setup.duration_s)
+        yield from transfer_checks.late_launches(trial, figures)
         allowed = max(_LATE_SLACK_S, (duration_s - flow.start_s) * _LATE_TOLERANCE)
         if figures.completion_s:
             allowed = max(_TRANSFER_SLACK_S, figures.completion_s * _LATE_TOLERANCE)
@@ -107,7 +134,7 @@ def timing(trial: Measurement) -> Iterator[Fault]:
                 cure="run labctl nearer to them",
             )
         is_lossy = (
-            trial.manifest.trial.setup.links[flow.via[0]].round_trip_loss and not flow.size_bytes
+            trial.manifest.trial.setup.links[flow.via[0]].round_trip_loss and not flow.connects_late
         )
         hasten = f"unload {flow.sender}{', or lower the loss' if is_lossy else ''}"
         for what, late_s, cure in (
@@ -127,6 +154,7 @@ def timing(trial: Measurement) -> Iterator[Fault]:
 def size(trial: Measurement) -> Iterator[Fault]:
     for figures in trial.tested:
         flow = figures.flow
+        yield from transfer_checks.unfinished(figures)
         if flow.total_bytes and figures.completion_s is None:
             yield Fault(
                 f"flow {flow.index} had delivered {figures.received_bytes:,} of "
@@ -135,21 +163,44 @@ def size(trial: Measurement) -> Iterator[Fault]:
             )
 
 
+def pace(trial: Measurement) -> Iterator[Fault]:
+    """From the start, since data that waited behind a loss is delivered all at once."""
+    for figures in trial.flows:
+        flow = figures.flow
+        if not flow.pacing_bps:
+            continue
+        packet_bytes = trial.manifest.trial.setup.links[flow.via[0]].packet_bytes
+        slack = flow.streams * (flow.count * _UNPACED_PACKETS * packet_bytes + _BUNDLE_BYTES)
+        for reading in figures.readings:
+            due = flow.pacing_bps / 8 * (reading.time_s - flow.start_s)
+            if reading.received_bytes > due * (1 + _PACE_TOLERANCE) + slack:
+                yield Fault(
+                    f"flow {flow.index} had delivered {reading.received_bytes / due:.0%} of its "
+                    f"pace by {reading.time_s:.2f} s",
+                    cure=f"it needs an algorithm that heeds it, and Linux 4.20 on {flow.sender}",
+                )
+                break
+
+
 def udp_rate(trial: Measurement) -> Iterator[Fault]:
     for figures in trial.flows:
         flow, rate = figures.flow, figures.flow.pace
         if rate is None:
             continue
         datagram = message_bytes(flow, trial.manifest.trial.setup.links[flow.via[0]])
-        slack = 2 * datagram + 2 * pace.step_s(rate.high_bps, datagram) * rate.high_bps / 8
+        slack = 2 * datagram + 2 * step_s(rate.high_bps, datagram) * rate.high_bps / 8
         due_before, sent_before = 0.0, 0
         for time_s, sent in figures.sent:
-            elapsed_s = min(time_s, trial.manifest.trial.setup.duration_s) - flow.start_s
-            due = pace.bytes_due(rate.low_bps, rate.high_bps, rate.period_s, elapsed_s)
+            elapsed_s = (
+                min(time_s, flow.last_s(trial.manifest.trial.setup.duration_s)) - flow.start_s
+            )
+            on_s = time_on_s(elapsed_s, flow.on_s or 0, flow.off_s or 0)
+            due = bytes_due(rate.low_bps, rate.high_bps, rate.period_s, on_s)
             wanted, got = due - due_before, sent - sent_before
             if abs(got - wanted) > wanted * _UDP_TOLERANCE + slack:
+                what = f"{got / wanted:.0%} of its rate" if wanted else "in its rest"
                 yield Fault(
-                    f"flow {flow.index} sent {got / wanted:.0%} of its rate before {time_s:.2f} s",
+                    f"flow {flow.index} sent {what} before {time_s:.2f} s",
                     cure=f"lower it, or unload {flow.sender}",
                 )
                 break

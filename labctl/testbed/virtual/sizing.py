@@ -3,7 +3,9 @@
 import os
 
 from labctl.plan import estimate
+from labctl.plan.flow import Flow
 from labctl.plan.flows import message_bytes
+from labctl.plan.patterns import arrivals
 from labctl.plan.trial import Setup, Trial
 
 PAGE = 4096
@@ -17,6 +19,8 @@ _DEFAULT_AUTOTUNING_LIMIT = 6 << 20
 _BOOT_S_PER_HOST, _START_S_PER_STREAM = 0.5, 0.1
 _S_PER_PACKET, _CAPTURE_S_PER_PACKET, _S_PER_BYTE = 5.5e-6, 2e-6, 0.1e-9
 _UDP_WAKING_S_PER_S, _S_PER_CONNECTION, _S_PER_SCTP_MESSAGE = 0.1, 0.005, 15e-6
+_S_PER_SHORT_FLOW, _S_PER_EXCHANGE, _S_PER_RESTING_WRITE = 0.001, 0.0003, 0.0001
+_MEMORY_PER_SHORT_FLOW, _MOST_SHORT_FLOWS_AT_ONCE = 1 << 20, 2000
 
 
 def socket_memory(setup: Setup) -> int:
@@ -33,7 +37,11 @@ def guest_memory(setup: Setup) -> int:
     """Only the part that the guest touches is ever taken from the controller."""
     programs = _SYSTEM_MEMORY + _MEMORY_PER_HOST * len(setup.endpoints)
     threads = _MEMORY_PER_STREAM * sum(flow.streams for flow in setup.flows)
-    wanted = programs + threads + socket_memory(setup)
+    at_once = (
+        min(round(arrivals(flow, setup.duration_s)), _MOST_SHORT_FLOWS_AT_ONCE)
+        for flow in setup.flows
+    )
+    wanted = programs + threads + socket_memory(setup) + _MEMORY_PER_SHORT_FLOW * sum(at_once)
     return max(LEAST_MEMORY, min(wanted, machine_memory()))
 
 
@@ -50,9 +58,19 @@ def wall_time_s(trial: Trial) -> float:
         + _START_S_PER_STREAM * sum(flow.streams for flow in setup.flows)
         + estimate.traffic_s(setup) * waking
         + _S_PER_CONNECTION * sum(flow.streams * (flow.count - 1) for flow in setup.flows)
+        + sum(_pattern_s(flow, setup) for flow in setup.flows)
         + _S_PER_SCTP_MESSAGE * _sctp_messages(setup)
         + per_packet * estimate.data_packets(setup)
         + _S_PER_BYTE * estimate.wire_bytes(setup)
+    )
+
+
+def _pattern_s(flow: Flow, setup: Setup) -> float:
+    if flow.on_s and flow.protocol == "tcp":
+        writes = estimate.wire_bytes(setup) / message_bytes(flow, setup.links[flow.via[0]])
+        return _S_PER_RESTING_WRITE * writes
+    return estimate.transfers(flow, setup) * (
+        _S_PER_SHORT_FLOW if flow.every_s else _S_PER_EXCHANGE
     )
 
 

@@ -1,4 +1,4 @@
-"""labctl's own traffic generator, for UDP at a set rate, SCTP, and transfers of a set size.
+"""labctl's own traffic generator, for all but a plain TCP flow that lasts until the end.
 
 This folder is copied to the hosts, so it needs only the standard library of Python 3.6.
 """

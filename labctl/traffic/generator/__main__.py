@@ -3,11 +3,14 @@
 It gets ready, waits for T0 to be written to raw/t0, and prints a line at each tick.
 """
 
+import os
 import sys
 import time
 
 from .datagrams import DatagramReceiver, DatagramSender
-from .end import End, Order
+from .end import End, Order, Receiver
+from .on_off import OnOffSender
+from .round_trips import RoundTrips
 from .transfers import TransferReceiver, TransferSender
 
 T0_FILE = "raw/t0"
@@ -28,35 +31,59 @@ def await_t0() -> float:
 
 
 def say(kind: str, facts: "dict[str, object]") -> None:
-    print(kind, *(f"{key}={value}" for key, value in facts.items()))
+    print(kind, " ".join(f"{key}={value}" for key, value in facts.items()))
 
 
 def measure(end: End, job: Order) -> None:
     print("ready", file=sys.stderr, flush=True)
     end.zero = await_t0()
-    worker = end.spawn(end.run)
+    worker, round_trips = end.spawn(end.run), RoundTrips(end)
     for tick in range(job.first_tick, job.last_tick + 1):
-        end.wait_until(min(tick * job.interval, job.duration))
+        due = min(tick * job.interval, job.duration)
+        round_trips.look_until(due)
+        end.wait_until(due)
         with end.lock:
             if end.failure:
                 sys.exit(end.failure)
             sample = end.sample()
             # Taken after the counters, so that a delay can never inflate a rate.
-            say("sample", dict(sample, time_s=f"{end.completed_at or end.now():.9f}"))
+            time_s = end.completed_at or end.now()
+            say("sample", dict(sample, time_s=f"{time_s:.9f}"))
             if end.completed_at or tick == job.last_tick:
+                for transfer in end.transfers(time_s):
+                    say("transfer", transfer)
+                for look_s, rtt_us in round_trips.looks:
+                    if rtt_us:
+                        say("look", {"time_s": f"{look_s:.6f}", "rtt_us": rtt_us})
                 say("end", dict(end.summary(), complete=int(bool(end.completed_at))))
                 break
     sys.stdout.flush()
+    if job.stops and not isinstance(end, Receiver):
+        os._exit(0)  # which resets its connections, even those that a thread is writing to
     worker.join(LINGER_S)
+
+
+def end_of(job: Order, sends: bool) -> End:
+    """The kinds that draw at random are imported late, since that is slow."""
+    if job.protocol == "udp":
+        return DatagramSender(job) if sends else DatagramReceiver(job)
+    if job.every:
+        from .short_flows import ShortFlowReceiver, ShortFlowSender
+
+        return ShortFlowSender(job) if sends else ShortFlowReceiver(job)
+    if job.request:
+        from .exchanges import Requester, Responder
+
+        return Responder(job) if sends else Requester(job)
+    if not sends:
+        return TransferReceiver(job)
+    return OnOffSender(job) if job.on else TransferSender(job)
 
 
 def main() -> None:
     sends, job = sys.argv[1] == "send", Order(sys.argv[2:])
     try:
-        if job.protocol == "udp":
-            measure(DatagramSender(job) if sends else DatagramReceiver(job), job)
-        else:
-            measure(TransferSender(job) if sends else TransferReceiver(job), job)
+        measure(end_of(job, sends), job)
     except OSError as error:
         sys.exit(f"{job.protocol}: {error}")
 

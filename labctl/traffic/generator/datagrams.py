@@ -33,7 +33,8 @@ class DatagramSender(End):
         self.late_s = self.now() - job.start
         while steps * step_ns / 1e9 < job.duration - job.start:
             steps += struct.unpack("Q", os.read(timer, 8))[0]
-            due = round(pace.bytes_due(low, high, job.period, steps * step_ns / 1e9) / job.message)
+            on_s = pace.time_on_s(steps * step_ns / 1e9, job.on, job.off)
+            due = round(pace.bytes_due(low, high, job.period, on_s) / job.message)
             while self.sent < due:
                 count = self.batch.send(self.link, due - self.sent)
                 with self.lock:

@@ -2,6 +2,7 @@
 
 import socket
 import struct
+import sys
 import threading
 import time
 
@@ -11,7 +12,10 @@ if MYPY:  # typing is slow to import
 
 SCTP = 132
 SCTP_INITMSG, SCTP_RECVRCVINFO, SCTP_BINDX_ADD = 2, 32, 100
+IP_BIND_ADDRESS_NO_PORT = 24
 WATCH_S = 0.01
+MOST_AT_ONCE = 2000  # short flows
+STOP_SKEW_S = 0.25  # by which the other end may stop first
 
 
 class Order:
@@ -31,7 +35,20 @@ class Order:
         self.window, self.algorithm = int(given.get("window", 0)), given.get("algorithm")
         self.rates = [int(rate) for rate in given.get("rates", "0,0").split(",")]
         self.period = float(given.get("period", 0))
-        self.watches = "watch" in given
+        self.watches, self.stops = "watch" in given, "stops" in given
+        self.look_gap, self.pacing = float(given.get("look_gap", 0)), int(given.get("pacing", 0))
+        self.on, self.off = float(given.get("on", 0)), float(given.get("off", 0))
+        self.every, self.until = float(given.get("every", 0)), float(given.get("until", 0))
+        self.request, self.pause = int(given.get("request", 0)), float(given.get("pause", 0))
+        self.most, self.seed = int(given.get("most", sys.maxsize)), int(given.get("seed", 0))
+        self.percentiles = [int(word) for word in _listed(given, "percentiles")]
+        self.table_bytes = [int(word) for word in _listed(given, "table_bytes")]
+        self.table_shares = [float(word) for word in _listed(given, "table_shares")]
+        self.is_interpolated = "interpolated" in given
+
+
+def _listed(given: "dict[str, str]", key: str) -> "list[str]":
+    return given[key].split(",") if key in given else []
 
 
 class End:
@@ -50,6 +67,14 @@ class End:
     def summary(self) -> "dict[str, object]":
         raise NotImplementedError
 
+    def round_trip_us(self, turn: int) -> int:
+        """Of the connection whose turn it is; 0 if that has nothing in flight."""
+        return 0
+
+    def transfers(self, end_s: float) -> "list[dict[str, object]]":
+        """Those that this end timed."""
+        return []
+
     def now(self) -> float:
         return time.monotonic() - self.zero
 
@@ -67,7 +92,8 @@ class End:
             try:
                 work(*arguments)
             except Exception as error:  # noqa: BLE001 (the main thread reports it)
-                if not self.completed_at and self.now() < self.job.duration:
+                end_s = self.job.duration - (STOP_SKEW_S if self.job.stops else 0)
+                if not self.completed_at and self.now() < end_s:
                     self.failure = self.failure or f"{self.job.protocol}: {error}"
                     self.over.set()
 
@@ -85,6 +111,8 @@ class End:
             link.setsockopt(socket.SOL_SOCKET, buffer_option, job.window)
         if port and job.protocol == "tcp":
             link.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        elif job.every:  # so that a socket that awaits its time holds no port
+            link.setsockopt(socket.IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1)
         link.bind((job.local[0].encode(), port))  # as bytes, which need no codec loaded
         if job.protocol == "sctp":
             link.setsockopt(SCTP, SCTP_INITMSG, struct.pack("=HH4x", job.streams, job.streams))

@@ -13,6 +13,14 @@ def bytes_due(low_bps: int, high_bps: int, period_s: float, elapsed_s: float) ->
     return bits / 8
 
 
+def time_on_s(elapsed_s: float, on_s: float, off_s: float) -> float:
+    """How much of that time a sender that rests has not been resting."""
+    if not on_s:
+        return elapsed_s
+    rounds, within_s = divmod(elapsed_s, on_s + off_s)
+    return rounds * on_s + min(within_s, on_s)
+
+
 def step_s(high_bps: int, datagram_bytes: int) -> float:
     """How often the sender wakes to send what is due."""
     wanted_s = _DATAGRAMS_A_STEP * datagram_bytes * 8 / high_bps

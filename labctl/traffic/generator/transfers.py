@@ -11,29 +11,23 @@ import sys
 import threading
 import time
 
-from . import counters
+from . import counters, sized
 from .batch import Batch
-from .end import End, Order, Receiver
-
-LARGE_READ = 1 << 22
+from .connections import ConnectionSender
+from .end import Order, Receiver
 
 
 def connections(job: Order) -> int:
     return 1 if job.protocol == "sctp" else job.streams
 
 
-class TransferSender(End):
+class TransferSender(ConnectionSender):
     def __init__(self, job: Order) -> None:
         super().__init__(job)
-        self.links = []  # type: list[socket.socket]
-        self.latest = []  # type: list[dict[str, int]]
-        self.algorithms = set()  # type: set[str]
-        self.resent_before, self.late_s = 0, 0.0
         stripe, remainder = divmod(job.size, connections(job))
         self.stripes = [self._prepare(stripe, remainder)]
         self.stripes += [self._prepare(stripe, 0)] * (connections(job) - 1)
         self.all_open = threading.Barrier(connections(job), None if job.size else self._await_start)
-        self._open().close()  # what the host cannot do shows before the trial
 
     def _prepare(self, stripe: int, extra: int) -> "list[tuple[Batch, int]]":
         """Batches, and how many messages of each make a connection's share."""
@@ -43,12 +37,6 @@ class TransferSender(End):
         parts = [(job.message, whole if job.size else sys.maxsize), (rest, int(rest > 0))]
         return [(Batch(bytes([extra]) * size, streams), count) for size, count in parts if count]
 
-    def _open(self) -> socket.socket:
-        link = self.open(0, socket.SO_SNDBUF)
-        if self.job.algorithm:
-            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, self.job.algorithm.encode())
-        return link
-
     def run(self) -> None:
         self.wait_until(self.job.opens)
         self.late_s = self.now() - self.job.opens
@@ -57,29 +45,25 @@ class TransferSender(End):
             self._send(0)
             for thread in others:
                 thread.join()
-            with self.lock:
-                self.latest = [counters.of_sender(link) for link in self.links]
-                self.resent_before += sum(each["resent"] for each in self.latest)
-                while self.links:
-                    self.links.pop().close()
+            self.close(list(self.links))
         self.complete()
 
     def _await_start(self) -> None:
         """A flow without a size opens early, and its handshakes count for nothing."""
         with self.lock:
-            self.resent_before = -sum(counters.of_sender(link)["resent"] for link in self.links)
+            self.before["resent"] = -sum(counters.of_sender(link)["resent"] for link in self.links)
         self.wait_until(self.job.start)
         self.late_s = self.now() - self.job.start
 
     def _send(self, place: int) -> None:
-        link = self._open()
+        link = self.new_link()
         if place:
             time.sleep(place * self.job.gap)
-        link.connect((self.job.peer.encode(), self.job.port))
-        with self.lock:
-            self.links.append(link)
-            self.algorithms.add(counters.algorithm(link))
+        self.connect(link)
         self.all_open.wait()
+        self.carry(link, place)
+
+    def carry(self, link: socket.socket, place: int) -> None:
         for batch, count in self.stripes[place]:
             while count:
                 count -= batch.send(link, count)
@@ -87,27 +71,6 @@ class TransferSender(End):
             link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if not link.recv(1):
             raise ConnectionError("the receiver closed the connection early")
-
-    def sample(self) -> "dict[str, object]":
-        now = [counters.of_sender(link) for link in self.links]
-        self.latest = now or self.latest
-        rtts_us = [each["rtt_us"] for each in self.latest if each["rtt_us"]]
-        return {
-            "retransmissions": self.resent_before + sum(each["resent"] for each in now),
-            "cwnd_bytes": sum(each["cwnd_bytes"] for each in self.latest),
-            "rtt_us": sum(rtts_us) // max(1, len(rtts_us)),
-        }
-
-    def summary(self) -> "dict[str, object]":
-        return {
-            "late_s": self.late_s,
-            "connections": len(self.latest),
-            "algorithms": "+".join(sorted(self.algorithms)),
-            "buffer": min((each["buffer"] for each in self.latest), default=0),
-            "all_buffers": sum(each["buffer"] for each in self.latest),
-            "sacked_bytes": sum(each.get("sacked_bytes", 0) for each in self.latest),
-            "path_mtus": ",".join({str(each["path_mtu"]) for each in self.latest} - {"0"}),
-        }
 
 
 class TransferReceiver(Receiver):
@@ -120,24 +83,23 @@ class TransferReceiver(Receiver):
         self.counted, self.files, self.buffer = [0] * job.streams, 0, 0
         if job.protocol == "sctp":
             self.batch = Batch(bytes(job.message), job.streams, sends=False)
-        self.scratch = bytearray(LARGE_READ)
 
     def run(self) -> None:
         self.spawn(self.watch)
         for _ in range(self.job.count):
             accepted = (self.listener.accept()[0] for _ in range(connections(self.job) - 1))
-            others = [self.spawn(self._receive, link) for link in accepted]
+            others = [self.spawn(self.take, link) for link in accepted]
             last = self.listener.accept()[0]
             while len(self.answered) > 2 * connections(self.job):
                 self.answered.pop(0).close()
-            self._receive(last)
+            self.take(last)
             for thread in others:
                 thread.join()
             self.files += 1
         self.complete()
         last.recv(1)  # the sender reads its counters before it closes
 
-    def _receive(self, link: socket.socket) -> None:
+    def take(self, link: socket.socket) -> None:
         size = self.job.size // connections(self.job) or sys.maxsize
         (self._read_sctp if self.job.protocol == "sctp" else self._read_tcp)(link, size)
         link.send(b"\0")
@@ -147,10 +109,10 @@ class TransferReceiver(Receiver):
         with self.lock:
             self.reading.append(link)
         size += sum(link.recv(1, socket.MSG_PEEK))
-        left = size
-        while left:
-            flags = socket.MSG_WAITALL | socket.MSG_TRUNC
-            left -= _some(link.recv_into(self.scratch, min(left, LARGE_READ), flags))
+        sized.discard(link, size)
+        self.count_whole(link, size)
+
+    def count_whole(self, link: socket.socket, size: int) -> None:
         with self.lock:
             self.buffer = link.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF)
             self.reading.remove(link)
@@ -161,7 +123,7 @@ class TransferReceiver(Receiver):
         while left:
             self.batch.receive(link, -(-left // self.job.message))
             with self.lock:
-                left -= _some(sum(self.batch.lengths()))
+                left -= sized.some(sum(self.batch.lengths()))
                 self.counted = self._by_stream()
                 self.batch.clear()
 
@@ -182,9 +144,3 @@ class TransferReceiver(Receiver):
         if self.job.protocol == "sctp":
             facts["stream_bytes"] = ",".join(map(str, self._by_stream()))
         return facts
-
-
-def _some(received: int) -> int:
-    if not received:
-        raise ConnectionError("the sender closed the connection early")
-    return received
