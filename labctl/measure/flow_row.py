@@ -7,7 +7,8 @@ from labctl.plan.trial import Trial
 from labctl.store.csv_table import Row
 
 TRAFFIC_COLUMNS = (
-    *("stop_s", "ecn", "wire_bytes", "ecn_negotiated", "ecn_echoes", "pace_bps", "on_s", "off_s"),
+    *("stop_s", "ecn", "wire_bytes", "tool_bytes"),
+    *("ecn_negotiated", "ecn_echoes", "pace_bps", "on_s", "off_s"),
     *("every_s", "request_bytes", "pause_s"),
 )
 
@@ -63,6 +64,7 @@ def flow_row(trial: Trial, flow: Flow, measured: Measurement | None) -> Row:
         "stream_bytes": " ".join(map(str, figures.stream_bytes)) or None,
         "sent_bytes": figures.sent[-1][1] if figures.sent else None,
         "wire_bytes": figures.wire_bytes,
+        "tool_bytes": figures.tool_bytes,
         "ecn_negotiated": figures.ecn_share,
         "ecn_echoes": figures.ecn_echoes,
         "sender_drops": measured.sender_drops(flow),

@@ -61,7 +61,8 @@ def _require_time(cell: Cell, setup: Setup, flow: Flow) -> None:
                 f"one datagram of {datagram} bytes takes {each_s:.3g} s at this rate, and the flow "
                 f"has {seconds:.3g} s; raise it, shorten 'message', or lengthen 'duration'"
             )
-    first_s = min(_first_packet_s(flow, link) for link in links)
+    extra_rtt_s = setup.extra_rtt_s(flow.sender, flow.receiver)
+    first_s = min(_first_packet_s(flow, link, extra_rtt_s) for link in links)
     if first_s >= seconds and flow.last_s(setup.duration_s) < setup.duration_s:
         raise cell.origin("flows", flow.index, "stop").error(
             f"the flow's first packet takes {first_s:.3g} s to arrive; stop it later"
@@ -83,9 +84,10 @@ def _require_time(cell: Cell, setup: Setup, flow: Flow) -> None:
             )
 
 
-def _first_packet_s(flow: Flow, link: Link) -> float:
+def _first_packet_s(flow: Flow, link: Link, extra_rtt_s: float) -> float:
     """From the flow's start, on an idle path."""
-    rtt_s, headers = link.rtt_s or 0, link.ip_header + TRANSPORT_HEADERS[flow.protocol]
+    rtt_s = (link.rtt_s or 0) + extra_rtt_s
+    headers = link.ip_header + TRANSPORT_HEADERS[flow.protocol]
     payload = min(message_bytes(flow, link), flow.size_bytes or link.packet_bytes)
     seconds = rtt_s / 2 + link.wire_s(min(link.packet_bytes, headers + payload))
     if flow.pace:  # a datagram is sent when half of it is due
@@ -98,5 +100,5 @@ def _first_packet_s(flow: Flow, link: Link) -> float:
 def _fastest_bps(path: Setup) -> float:
     """Of payload; 0 if it is not known."""
     size = path.link.packet_bytes
-    wire_bps = max(link.rate_bps or 0 for _, link in path.links_over_time)
+    wire_bps = max(link.fastest_bps or 0 for _, link in path.links_over_time)
     return wire_bps * size / (size + ETHERNET_FRAMING)

@@ -4,7 +4,7 @@ from labctl.parts import registry
 from labctl.parts.tool import Tool
 from labctl.plan import algorithms, patterns
 from labctl.plan.flow import TRANSPORT_HEADERS, Flow, Pace
-from labctl.plan.link import bytes_of
+from labctl.plan.sizes import bytes_of
 from labctl.plan.trial import Link
 from labctl.spec.experiment import Cell
 from labctl.spec.flow import FlowSettings, Protocol
@@ -112,13 +112,18 @@ def _refuse_misfits(cell: Cell, index: int) -> None:
         "start",
         "the flow would start after the trial; start it earlier, or lengthen 'duration'",
     )
+    tool = registry.all_of(Tool)[flow.tool] if flow.tool else None
+    # A program that sends UDP may have a congestion control of its own.
+    has_own = {"algorithm"} if is_udp and tool and "tcp" not in tool.protocols else set()
     for key, protocols in _ONLY_FOR.items():
+        if key in has_own:
+            continue
         refuse(
             getattr(flow, key) is not None and flow.protocol not in protocols,
             key,
             f"this is for {' and '.join(protocols)}; {_INSTEAD.get((key, flow.protocol), _REMOVE)}",
         )
-    needs_rate = is_udp and (not flow.tool or "rate" in registry.all_of(Tool)[flow.tool].takes)
+    needs_rate = is_udp and (not tool or "rate" in tool.takes)
     refuse(
         needs_rate and not flow.rate, "protocol", "UDP needs a rate; add one, as in 'rate: 50Mbit'"
     )
@@ -144,6 +149,9 @@ def _tool(cell: Cell, index: int) -> str:
         cure = (
             f"remove this, and labctl uses '{other}'" if other else "no tool can, so leave it out"
         )
+        if flow.tool and flow.protocol not in tools[name].protocols:
+            own = f"write 'protocol: {tools[name].protocols[0]}'"
+            cure = f"{own}, or {cure}" if other else own
         raise cell.origin("flows", index, "tool").error(
             f"{name} cannot do {' and '.join(lacks)}; {cure}"
         )
@@ -152,7 +160,7 @@ def _tool(cell: Cell, index: int) -> str:
 
 def _nearest(tools: dict[str, Tool], flow: FlowSettings) -> str:
     return min(
-        tools,
+        (name for name, tool in tools.items() if tool.is_default),
         key=lambda name: (
             flow.protocol not in tools[name].protocols,
             len(_beyond(tools[name], flow)),

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from labctl.plan.flow import Flow, Sizes
-from labctl.plan.link import bytes_of
+from labctl.plan.sizes import bytes_of
 from labctl.spec.experiment import Cell
 from labctl.spec.flow import SizeSpread
 from labctl.spec.size_file import MAX_BYTES, read_sizes

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, PlainValidator, model_validator
 
+from labctl.parts import registry
 from labctl.parts.tool import Tool
 from labctl.spec import units
 from labctl.spec.fields import (
@@ -86,7 +87,7 @@ class FlowSettings(Model):
     receiver: HostName = Field(alias="to")
     """The host that receives."""
     protocol: Annotated[Protocol, LOWER_CASE] = "tcp"
-    """The transport."""
+    """The transport; by default TCP, or the only one that its `tool` has."""
     role: Annotated[Role, LOWER_CASE] = "test"
     """Cross traffic is left out of the trial's goodput."""
     algorithm: Annotated[
@@ -130,3 +131,10 @@ class FlowSettings(Model):
     """Which of `paths` it takes, by default the first. SCTP may have several, the primary first."""
     tool: Annotated[str, NameOf(Tool)] | None = None
     """What makes the traffic: iperf2, unless the flow needs labctl's built-in generator."""
+
+    @model_validator(mode="after")
+    def _with_its_tools_protocol(self) -> "FlowSettings":
+        if not self.tool or "protocol" in self.model_fields_set:
+            return self
+        protocols = registry.all_of(Tool)[self.tool].protocols
+        return self.model_copy(update={"protocol": protocols[0]}) if len(protocols) == 1 else self

@@ -90,6 +90,8 @@ class FlowFigures:
     completions: list[Completion] = field(default_factory=list)
     wire_bytes: int | None = None
     """Of its IP packets that reached the receiver, where those were counted."""
+    wire_payload_bytes: int | None = None
+    """The same, without their IP and TCP or UDP headers."""
     tool_bytes: int | None = None
     """What its program says that it delivered."""
     notes: list[str] = field(default_factory=list)

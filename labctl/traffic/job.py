@@ -46,7 +46,8 @@ class Job:
         """Of the idle path, when the flow starts."""
         place = self.flow.via[0]
         asked_s = self.setup.by_link[place].link_at(self.flow.start_s).rtt_s
-        return self.manifest.topology.by_link[place].idle_rtt_s(asked_s)
+        extra_s = self.setup.extra_rtt_s(self.flow.sender, self.flow.receiver)
+        return self.manifest.topology.by_link[place].idle_rtt_s(asked_s) + extra_s
 
     def address(self, host: str) -> str:
         return self.manifest.topology.by_link[self.flow.via[0]].hosts[host].address

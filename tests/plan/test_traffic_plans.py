@@ -61,7 +61,7 @@ def real_plan(inventory, text, *overrides):
         ("flows.0.size=1MB flows.0.count=20001", "limit of 20,000"),
         ("flows.0.via=a", "write 'paths' with labels"),
         ("paths.a.rate=1Gbit", "keep one"),
-        ("path.queue=red", "choose from: drop-tail, fq_codel"),
+        ("path.queue=blue", "choose from: cake, codel, drop-tail"),
         ("flows.0.protocol=udp flows.0.rate=1kbit", "one datagram of 1472 bytes takes 11.8 s"),
         ("path.rtt=4s", "first packet takes 2 s to arrive; lengthen 'duration'"),
         ("path.rate=1kbit", "first packet takes 12.3 s"),
