@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from labctl.spec import units
@@ -14,6 +14,7 @@ from labctl.spec.data_files import DataFile
 MAX_LINES, MAX_ROWS, MAX_BYTES = 1_000_000, 2_000, 10**12
 _MERGED_RATIO = 1.01
 _BETWEEN_COLUMNS = re.compile(r"\s*[,;\t]\s*|\s+(?=[-+.0-9])")
+_STARTS_A_NUMBER = re.compile(r"[-+.]?[0-9]")
 _OTHER_UNIT = re.compile(r"(?<![a-z])([kmg]i?b|(kilo|mega|[kmg])bytes?|packets|pkts|bits)(?![a-z])")
 _FORMS = "write one size a line, or a size and the share of flows that are no larger"
 
@@ -40,16 +41,14 @@ _Row = tuple[int, list[str]]
 @lru_cache(maxsize=16)
 def read_sizes(file: DataFile) -> SizeTable:
     rows = list(_rows(file))
-    if rows and not any(units.quantity(cell) for cell in rows[0][1]):
-        number, heading = rows.pop(0)
-        if _OTHER_UNIT.search(heading[0].lower()) and all(
-            _is_bare(cells[0]) for _, cells in rows[:1]
-        ):
+    headings = list(takewhile(lambda row: not _STARTS_A_NUMBER.match(row[1][0]), rows))
+    if not (rows := rows[len(headings) :]):
+        raise file.line(1).error(f"there are no sizes; {_FORMS}")
+    for number, cells in headings:
+        if _OTHER_UNIT.search(cells[0].lower()) and _is_bare(rows[0][1][0]):
             raise file.line(number).error(
                 "a bare size is in bytes; convert them, or give each its unit, as in 64kB"
             )
-    if not rows:
-        raise file.line(1).error(f"there are no sizes; {_FORMS}")
     for number, cells in rows:
         if len(cells) > 2 or len(cells) != len(rows[0][1]):
             raise file.line(number).error(f"this line has {len(cells)} columns; {_FORMS}")
@@ -64,7 +63,12 @@ def _rows(file: DataFile) -> Iterator[_Row]:
         )
     for number, line in enumerate(text.splitlines(), 1):
         if content := line.partition("#")[0].replace('"', "").strip().rstrip(",;"):
-            yield number, _BETWEEN_COLUMNS.split(content)
+            yield number, _BETWEEN_COLUMNS.split(_with_decimal_point(content))
+
+
+def _with_decimal_point(line: str) -> str:
+    """Where a comma does not part the columns, one in the probability is a decimal comma."""
+    return re.sub(r"^([^,]+[;\t] *[0-9]+),([0-9]+ ?%?)$", r"\1.\2", line) if "," in line else line
 
 
 def _is_bare(cell: str) -> bool:

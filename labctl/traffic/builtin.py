@@ -188,7 +188,7 @@ def _measure(raw: RawFiles, flow: Flow) -> FlowFigures:
         launches_late_s=[float(each["late_s"]) for each in timed],
         ecn_share=float(sender.end["ecn_share"]) if "ecn_share" in sender.end else None,
         ecn_echoes=int(sender.end["echoes"]) if "echoes" in sender.end else None,
-        notes=list(_notes(flow, completions)),
+        notes=list(_notes(flow, completions, sender.end)),
     )
 
 
@@ -197,7 +197,9 @@ def _completion(transfer: Facts) -> Completion:
     return Completion(float(transfer["start_s"]), int(transfer["bytes"]), took_s)
 
 
-def _notes(flow: Flow, completions: list[Completion]) -> Iterator[str]:
+def _notes(flow: Flow, completions: list[Completion], sender: Facts) -> Iterator[str]:
+    if 0 < float(sender.get("ecn_share", 0)) < 1:
+        yield f"some of flow {flow.index}'s connections had no ECN, as after a lost SYN"
     if flow.request_bytes and not flow.most_transfers and len(completions) == MAX_TRANSFERS:
         yield f"flow {flow.index} ended early, at the limit of {MAX_TRANSFERS:,} responses"
 

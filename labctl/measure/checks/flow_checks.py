@@ -24,9 +24,8 @@ _ECN_CURE = (
 def algorithm(trial: Measurement) -> Iterator[Fault]:
     for figures in trial.flows:
         flow = figures.flow
-        if "dctcp-reno" in figures.algorithms:
-            yield Fault(f"flow {flow.index} got no ECN, so DCTCP fell back to Reno", cure=_ECN_CURE)
-        elif flow.kernel_algorithm and figures.algorithms != flow.kernel_algorithm:
+        ran = set(figures.algorithms.replace("dctcp-reno", "dctcp").split("+"))
+        if flow.kernel_algorithm and ran != {flow.kernel_algorithm}:
             yield Fault(
                 f"flow {flow.index} ran {figures.algorithms}, not {flow.kernel_algorithm}",
                 cure=f"make it available on {flow.sender} with labctl provision",
@@ -36,12 +35,17 @@ def algorithm(trial: Measurement) -> Iterator[Fault]:
 
 def _ecn(figures: FlowFigures) -> Iterator[Fault]:
     flow, share = figures.flow, figures.ecn_share
-    if share is None or flow.ecn is None:
+    if share is None:
         return
+    fell_back = "dctcp-reno" in figures.algorithms
     # Linux sends a lost SYN again without ECN, which is part of life for a flow under load.
-    if flow.ecn and share < (_LEAST_ECN_SHARE_UNDER_LOAD if flow.connects_late else 1):
-        yield Fault(f"{1 - share:.0%} of flow {flow.index}'s connections had no ECN", _ECN_CURE)
-    if share and not flow.ecn:
+    least_share = _LEAST_ECN_SHARE_UNDER_LOAD if flow.connects_late else 1
+    if (flow.ecn or fell_back) and share < least_share:
+        effect = ", so DCTCP fell back to Reno" if fell_back else ""
+        yield Fault(
+            f"{1 - share:.0%} of flow {flow.index}'s connections had no ECN{effect}", _ECN_CURE
+        )
+    if share and flow.ecn is False:
         yield Fault(
             f"flow {flow.index} negotiated ECN, in spite of 'ecn: false'",
             cure=f"use an algorithm that does not need it, and see to net.ipv4.tcp_ecn on "

@@ -1,0 +1,32 @@
+"""Paced, resting, stopping, short and request-response flows, over real sshd and in real time."""
+
+import pytest
+from support import write
+
+pytestmark = pytest.mark.namespaces
+
+SENDERS = """\
+duration: 4s
+interval: 0.25s
+path: {rate: 50Mbit, rtt: 20ms}
+flows:
+  - {from: client1, to: server, pace: 5Mbit, stop: 3s, algorithm: cubic}
+  - {from: client1, to: server, pace: 4Mbit, on: 1s, off: 1s, algorithm: cubic}
+  - {from: client2, to: server, response: 5kB, pause: 80ms, count: 20}
+  - {from: client2, to: server, every: 20ms, count: 100, size: {file: sizes.txt}}
+waive: [timing, rtt, cpu]  # a busy test machine is late now and then
+"""
+
+
+def test_each_kind_of_sender_does_on_hosts_what_it_does_in_the_lab(run):
+    write("1kB\n4kB\n", "sizes.txt")
+    results = run(text=SENDERS)
+    paced, resting, asked, short = results.flows.itertuples()
+    assert paced.goodput_bps == pytest.approx(5e6, rel=0.1)
+    assert resting.goodput_bps == pytest.approx(2e6, rel=0.1)
+    assert (asked.finished_transfers, asked.received_bytes) == (20, 100_000)
+    assert short.finished_transfers == 100
+    assert short.received_bytes == results.completions.query("flow == 3").size_bytes.sum()
+    assert 0.02 < asked.completion_p50_s < 0.04 < short.completion_p50_s < 0.07
+    assert results.intervals.query("flow == 0").pacing_rate_bps.max() == 5e6
+    assert paced.rtt_p50_s > 0.02
