@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import SupportsIndex
 
 from labctl.capture.api import Capture, analyze
+from labctl.display.python_words import for_python
 from labctl.errors import InputError, LabctlError
 from labctl.parts import registry
 from labctl.report.results import Results
@@ -33,7 +34,7 @@ def run(
 
     `experiment` is a name, a path, or a mapping like the file. `set` maps dotted keys to values.
     Bad input raises InputError, and a run that cannot go on raises LabctlError. Trials that are
-    invalid or have failed are in the results.
+    invalid or have failed are in the results, and so are the misses of `expect`.
     """
     # Loading results needs none of these.
     from labctl.display.progress import tell
@@ -55,15 +56,20 @@ def run(
         reboot=reboot,
         scheduler=scheduler,
     )
-    with registry.blaming():
-        ending = PlannedRun(request, tell, tell).execute()
+    try:
+        with registry.blaming():
+            ending = PlannedRun(request, tell, tell).execute()
+    except LabctlError as error:
+        error.args = (for_python(str(error)),)
+        raise
     how_to_go_on = ""
     if ending.folder:
         how_to_go_on = f"To go on, call it again with out={str(ending.folder.path)!r}, resume=True."
     if ending.was_interrupted:
         raise KeyboardInterrupt(how_to_go_on)
     if ending.stopped or not ending.folder:
-        raise LabctlError(f"{(ending.stopped or '').removeprefix('Error: ')}\n{how_to_go_on}")
+        cause = for_python(ending.stopped or "").removeprefix("Error: ")
+        raise LabctlError(f"{cause}\n{how_to_go_on}")
     review.write_review_of(Run.read(ending.folder, keep=True))
     return Results.of(read_runs(ending.folder.path))
 

@@ -54,7 +54,7 @@ def main() -> None:
     \b
     Exit status:
       0  all done and valid
-      1  the work ran, but something failed or is invalid
+      1  the work ran, but something failed, is invalid, or missed what was expected
       2  bad input; nothing was touched
     """
     # SIGINT too, which a script's background job would otherwise ignore.

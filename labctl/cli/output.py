@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -10,8 +9,7 @@ import click
 from labctl.display.streams import discard
 
 if TYPE_CHECKING:
-    from labctl.measure.trial_result import TrialResult
-    from labctl.store.run_folder import RunRecord
+    from labctl.results.study import Study
 
 LOST_OUTPUT = "labctl.lost_output"
 """The key, in click's `meta`, of why standard output could not be written."""
@@ -38,16 +36,33 @@ def warn(text: str) -> None:
         discard(sys.stderr)
 
 
-def print_summary(record: "RunRecord", results: Sequence["TrialResult"]) -> None:
+def print_summary(study: "Study") -> None:
+    """Of one run."""
     from rich.console import Console
 
-    from labctl.report.tables import summary
+    from labctl.report.focus import Focus
+    from labctl.report.tables import goodput_sheets, summary
 
+    (run,) = study.runs.values()
+    record, results, focus = run.folder.record, run.results, Focus.of(study)
+    sheet = None if focus.is_goodput else goodput_sheets.summary(focus.study, focus.named)
     say("\n".join(["", *summary.heading(record, results), ""]))
     if results:
         # Wider than any terminal: a wrapped line is ugly, but a cut number is wrong.
         console = Console(width=100_000, color_system=None)
         with console.capture() as captured:
-            console.print(summary.table(record, results))
+            console.print(summary.table_of(sheet) if sheet else summary.table(record, results))
         say("\n".join(line.rstrip() for line in captured.get().splitlines()) + "\n")
-    say("\n".join(summary.notes(record, results)))
+    say("\n".join([*summary.notes(record, results, sheet), *focus.remarks]))
+
+
+def print_verdicts(study: "Study") -> bool:
+    """Of drift, and of `expect`. Returns whether all of that was met."""
+    from labctl.report.findings import drift, expectations
+    from labctl.results.expectations import judge
+
+    judgements = judge(study)
+    missed = expectations.warnings(study, judgements)
+    for line in [*drift.warnings(study), *missed, *expectations.all_met(judgements)]:
+        say(line)
+    return not missed

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from labctl.cli.output import print_summary, say, warn
+from labctl.cli.output import print_summary, print_verdicts, say, warn
 from labctl.errors import InputError, LabctlError
 
 
@@ -15,8 +15,9 @@ def command(folder: Path) -> None:
     """Rebuild a run's tables, report.html and exports, and print its summary."""
     from labctl.capture.stored import keep_derived
     from labctl.measure.tables import DerivedTables
-    from labctl.report.review import PAGE, drift_warnings, write_review_of
-    from labctl.results.runs import Run
+    from labctl.report.review import PAGE, write_review_of
+    from labctl.results.runs import Run, Tables
+    from labctl.results.study import Study
     from labctl.store.run_folder import RunFolder
 
     stored = RunFolder.open(folder)
@@ -32,9 +33,9 @@ def command(folder: Path) -> None:
         results = [each.result for each in run.trials.values()]
         if tables:
             tables.replace(results)
-    print_summary(stored.record, results)
-    for line in drift_warnings(run):
-        say(line)
+    study = Study(Tables.of([run]))
+    print_summary(study)
+    is_met = print_verdicts(study)
     try:
         write_review_of(run)
         say(f"Report: {folder / PAGE}")
@@ -42,5 +43,5 @@ def command(folder: Path) -> None:
         if tables:
             raise
         warn(f"No report: {error}")
-    if run.shortfall or any(r.status != "ok" for r in results):
+    if run.shortfall or not is_met or any(r.status != "ok" for r in results):
         raise SystemExit(1)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from labctl.cli import options
-from labctl.cli.output import print_summary, say, warn
+from labctl.cli.output import print_summary, print_verdicts, say, warn
 
 if TYPE_CHECKING:
+    from labctl.results.study import Study
     from labctl.runner.request import Ending
     from labctl.store.run_folder import RunFolder
 
@@ -69,34 +70,36 @@ def command(dry_run: bool, inventory_name: str | None, **arguments: Any) -> None
         say("\n".join(planned.rehearse()))
         return
     ending = planned.execute()
-    if ending.folder:
-        _print_results(ending.folder, ending)
+    study = _print_results(ending.folder, ending) if ending.folder else None
     if ending.stopped:
         warn(ending.stopped)
     if ending.stopped and ending.folder:
         out = shlex.quote(str(ending.folder.path))
         warn(f"To go on, repeat the command with: --resume --out {out}")
-    if ending.folder:
-        _write_report(ending.folder)
-    if ending.stopped or any(result.status != "ok" for result in ending.results):
+    is_met = study is not None and print_verdicts(study)
+    if study:
+        _write_report(study)
+    if ending.stopped or not is_met or any(result.status != "ok" for result in ending.results):
         raise SystemExit(1)
 
 
-def _print_results(folder: "RunFolder", ending: "Ending") -> None:
-    print_summary(folder.record, ending.results)
+def _print_results(folder: "RunFolder", ending: "Ending") -> "Study":
+    from labctl.results.runs import Run, Tables
+    from labctl.results.study import Study
+
+    study = Study(Tables.of([Run.read(folder, keep=True)]))
+    print_summary(study)
     if ending.imprecise_cells:
         say(f"Cells that are less precise than 'repeat' asks: {ending.imprecise_cells}.")
     if attempts := folder.attempts():
         say(f"Attempts that failed in the set-up: {len(attempts)}, kept in attempts/.")
     say(f"Results: {folder.path}")
+    return study
 
 
-def _write_report(folder: "RunFolder") -> None:
-    from labctl.report.review import PAGE, drift_warnings, write_review_of
-    from labctl.results.runs import Run
+def _write_report(study: "Study") -> None:
+    from labctl.report.review import PAGE, write_review_of
 
-    stored = Run.read(folder, keep=True)
-    for line in drift_warnings(stored):
-        say(line)
-    write_review_of(stored)
-    say(f"Report: {folder.path / PAGE}")
+    (run,) = study.runs.values()
+    write_review_of(run)
+    say(f"Report: {run.folder.path / PAGE}")

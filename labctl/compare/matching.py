@@ -13,6 +13,7 @@ from labctl.compare.outcome import ComparedRow, ComparedTable, Gap, Side, Unmatc
 from labctl.compare.setups import Facts, setting
 from labctl.measure.harm import HARM_COLUMNS, HOW_TO_GET_HARM
 from labctl.results import statistics
+from labctl.results.measures import bounds_of
 from labctl.results.statistics import Estimate, Gain, half_width_of_sum
 
 NO_SPREAD = "no spread given"
@@ -75,8 +76,8 @@ class Matcher:
     ) -> tuple[ComparedRow, Estimate] | Unmatched:
         spans = {axis: value for axis, value in figure.at.items() if span(value)}
         at = cells[0].labels | _spelt({**figure.at, **cells[0].labels, **spans})
-        values = self.run.samples(cells, metric)
-        ours, theirs = Estimate.of(values), figure.estimate
+        values, bounds = self.run.samples(cells, metric), bounds_of(metric.column)
+        ours, theirs = Estimate.of(values, bounds), replace(figure.estimate, bounds=bounds)
         lack = f"has no valid trial with {metric.column}"
         if metric.column in _OF_SHARING:
             lack += ", which needs flows that share a bottleneck"

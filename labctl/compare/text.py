@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import Any
 
 import pandas as pd
@@ -181,7 +181,8 @@ def _mean(side: Side, scale: float, decimals: int) -> str:
 
 
 def _amount(side: Side, scale: float, decimals: int) -> Amount:
-    return Amount(side.mean.value / scale, decimals, (side.mean.high - side.mean.low) / 2 / scale)
+    value, low, high = (each / scale for each in astuple(side.mean))
+    return Amount(value, decimals, max(high - value, value - low), bounds=(low, high))
 
 
 def _count(side: Side) -> str:

@@ -33,15 +33,24 @@ class Amount:
     half_width: float | None = None
     """Of its 95% interval: None if it is no mean, and NaN if it has too few trials."""
     mark: str = ""
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    """What the quantity cannot pass. An interval that would is cut, and given by its ends."""
 
     def __str__(self) -> str:
         if math.isnan(self.value):
             return f"-{self.mark}"
+        text = self._number(self.value)
+        if self.half_width is None or math.isnan(self.half_width):
+            return text + self.mark
+        low, high = self.value - self.half_width, self.value + self.half_width
+        ends = [self._number(end) for end in (max(low, self.bounds[0]), min(high, self.bounds[1]))]
+        if ends == [self._number(low), self._number(high)]:
+            return f"{text} ± {self._number(self.half_width)}{self.mark}"
+        return f"{text} ({' to '.join(ends)}){self.mark}"
+
+    def _number(self, value: float) -> str:
         # Adding zero turns -0.0 into 0.0.
-        text = f"{round(self.value, self.decimals) + 0.0:.{self.decimals}f}"
-        if self.half_width is not None and not math.isnan(self.half_width):
-            text += f" ± {self.half_width:.{self.decimals}f}"
-        return text + self.mark
+        return f"{round(value, self.decimals) + 0.0:.{self.decimals}f}"
 
 
 Entry = str | Amount

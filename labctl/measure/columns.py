@@ -8,6 +8,7 @@ from labctl.measure.flow_row import TRAFFIC_COLUMNS
 from labctl.measure.harm import HARM_COLUMNS
 from labctl.measure.path_columns import PATH_COLUMNS
 from labctl.measure.queue_columns import QUEUE_COLUMNS
+from labctl.measure.series import SENDER_COLUMNS
 from labctl.measure.trial_result import TrialResult
 from labctl.parts import registry
 from labctl.parts.metric import Metric
@@ -34,7 +35,7 @@ _FIRST_OF_A_FLOW = (
 )
 _OF_A_FLOW = (
     *(*_FIRST_OF_A_FLOW, *PATH_COLUMNS, *TRAFFIC_COLUMNS),
-    *("steady_goodput_bps", *DELAY_COLUMNS, *HARM_COLUMNS),
+    *("steady_goodput_bps", *DELAY_COLUMNS, *SENDER_COLUMNS, *HARM_COLUMNS),
 )
 _RESERVED = (
     *(RUN, *FIXED_COLUMNS, *_FIRST_OF_A_FLOW, "asymmetry", "convergence_s", "duration_s"),

@@ -43,21 +43,22 @@ class Delays:
 
     @cached_property
     def completions(self) -> Distribution:
-        end_s = self._setup.duration_s
         return Distribution.of_durations(
-            (each.completion_s for each in self._transfers if each.completion_s is not None),
-            (end_s - each.start_s for each in self._transfers if each.completion_s is None),
+            (each.completion_s for each, _ in self._transfers if each.completion_s is not None),
+            (end_s - each.start_s for each, end_s in self._transfers if each.completion_s is None),
         )
 
     @cached_property
-    def _transfers(self) -> list[Completion]:
+    def _transfers(self) -> list[tuple[Completion, float]]:
+        """Each with the time until which its flow was watched."""
         return [
-            transfer
+            (transfer, figures.end_s)
             for figures in self._flows
             for transfer in transfers_of(figures)
             if is_counted(self._setup, figures, transfer)
         ]
 
+    @cached_property
     def columns(self) -> Row:
         row = {name: self.rtts.percentile(percent) for name, percent in RTT_PERCENTILES.items()}
         if not any(map(transfers_of, self._flows)):
@@ -86,15 +87,16 @@ def is_counted(setup: Setup, figures: FlowFigures, transfer: Completion) -> bool
     return transfer.start_s >= warm_s or not setup.warmup_s or len(figures.completions) <= 1
 
 
-def notes(delays: dict[int | None, Delays]) -> Iterator[str]:
-    for flow, each in delays.items():
-        row = each.columns()
+def notes(setup: Setup, delays: dict[int | None, Delays]) -> Iterator[str]:
+    for flow in setup.flows:
+        row = delays[flow.index].columns
         done, cut = (int(row.get(f"{n}_transfers") or 0) for n in ("finished", "unfinished"))
-        if flow is not None and cut > max(1, _NOTABLY_UNFINISHED * (done + cut)):
+        # Each connection is always in the middle of one.
+        if cut > max(flow.streams, _NOTABLY_UNFINISHED * (done + cut)):
             yield (
-                f"over {_NOTABLY_UNFINISHED:.0%} of flow {flow}'s transfers were unfinished at the "
-                "end, so its completion times are estimates, or blank; lengthen 'duration', or "
-                "offer less load"
+                f"over {_NOTABLY_UNFINISHED:.0%} of flow {flow.index}'s transfers were unfinished "
+                "at the end, so its completion times are estimates, or blank; lengthen "
+                "'duration', or offer less load"
             )
 
 

@@ -68,7 +68,7 @@ def _conditions(trial: Trial, flow: Flow, shared: dict[str, object]) -> list[str
 
 
 def _link(link: Link) -> object:
-    return link.model_dump(mode="json", exclude={"returns"})
+    return link.model_dump(mode="json", exclude={"returns": True, "trace": {"steps"}})
 
 
 def _digest(value: object) -> str:
@@ -114,7 +114,7 @@ def _harm(name: str, row: Row, alone_rows: list[Row]) -> float | None:
 
 def _judged_by(name: str, row: Row) -> str:
     """The column; none for the goodput of short flows, which is only what they chanced to offer."""
-    is_short = row.get("finished_transfers") is not None and row.get("completion_s") is None
+    is_short = row.get("finished_transfers") is not None and not row.get("size_bytes")
     return {
         "harm_goodput": "" if is_short else "steady_goodput_bps",
         "harm_rtt": "rtt_p50_s",

@@ -25,6 +25,7 @@ def _steadiness(name: str, title: str, unit: str, scale: float, decimals: int) -
         unit=unit,
         scale=scale,
         decimals=decimals,
+        better="lower",
     )
 
 
@@ -36,6 +37,7 @@ FAIRNESS = Metric(
     of_trial=lambda trial: trial.least_fair().get("fairness"),
     of_flow=lambda trial, flow: trial.division_of(flow).figures.get("fairness"),
     unit="Jain's index",
+    better="higher",
 )
 ASYMMETRY = Metric(
     "asymmetry",
@@ -48,6 +50,7 @@ CONVERGENCE = Metric(
     "Convergence",
     of_trial=lambda trial: trial.least_fair().get("convergence_s"),
     unit="s",
+    better="lower",
     decimals=1,
 )
 SHARE = Metric(

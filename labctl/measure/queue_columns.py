@@ -1,11 +1,11 @@
-"""What a trial's bottlenecks held, dropped and marked, all together."""
+"""What a trial's bottlenecks held, dropped and marked."""
 
 from statistics import fmean
 
 from labctl.measure.measurement import Measurement
 from labctl.store.csv_table import Row
 
-QUEUE_COLUMNS = ("queue_drops", "queue_marks", "queue_mean_packets")
+QUEUE_COLUMNS = ("queue_drops", "queue_marks", "queue_mean_packets", "queue_max_packets")
 
 
 def queue_columns(measured: Measurement) -> Row:
@@ -22,4 +22,5 @@ def queue_columns(measured: Measurement) -> Row:
         "queue_drops": sum(each.dropped_packets for each in totals) if totals else None,
         "queue_marks": sum(each.marked_packets for each in totals) if totals else None,
         "queue_mean_packets": round(sum(map(fmean, lengths)), 3) if is_seen else None,
+        "queue_max_packets": max(map(max, lengths)) if is_seen else None,
     }

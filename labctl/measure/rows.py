@@ -82,7 +82,7 @@ def analysed_as(
             {**each, **_after_warmup(timeline, number, spreads[number])}
             for number, each in enumerate(flow_rows)
         ]
-        remarks = replace(remarks, notes=[*remarks.notes, *delays.notes(spreads)])
+        remarks = replace(remarks, notes=[*remarks.notes, *delays.notes(trial.setup, spreads)])
         details = details_of(measured, spreads)
     result = TrialResult(
         *(trial.number, trial.cell, trial.labels, status, reason),
@@ -101,7 +101,8 @@ def analysed_as(
 
 def _after_warmup(timeline: Timeline, flow: int | None, found: delays.Delays) -> Row:
     flows = timeline.tested.values() if flow is None else [timeline.flows[flow]]
-    return {"steady_goodput_bps": timeline.steady_goodput_bps(flows), **found.columns()}
+    state = {} if flow is None else timeline.flows[flow].sender_state(timeline.warmup_s)
+    return {"steady_goodput_bps": timeline.steady_goodput_bps(flows), **found.columns, **state}
 
 
 def by_column(rows: list[Row]) -> dict[str, list[Any]]:

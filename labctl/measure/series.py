@@ -10,6 +10,7 @@ from typing import Any
 from labctl.traffic.figures import Interval
 
 Figures = dict[str, float | None]
+SENDER_COLUMNS = ("pacing_rate_bps", "delivery_rate_bps", "bbr_bandwidth_bps", "bbr_min_rtt_s")
 
 
 class Series:
@@ -42,19 +43,27 @@ class Series:
         return float(self._bits_before[row] + self.rates[row] * within_s)
 
     def steadiness(self, warmup_s: float) -> Figures:
+        rows = self._rows_after(warmup_s)
+        return {
+            "stability": _variation([self.rates[row] for row in rows]),
+            "loaded_rtt_s": mean_of_known([self.rtts[row] or None for row in rows]),
+        }
+
+    def sender_state(self, warmup_s: float) -> Figures:
+        """Means of what its sockets told."""
+        rows, columns = self._rows_after(warmup_s), {n: self.column(n) for n in SENDER_COLUMNS}
+        return {name: mean_of_known([own[row] for row in rows]) for name, own in columns.items()}
+
+    def _rows_after(self, warmup_s: float) -> list[int]:
         # Samples are taken a little late, and a short last interval would pass for a swing.
         usual_s = median_high(self.lengths or [0])
-        rows = [
+        return [
             row
             for row, (start_s, length_s) in enumerate(zip(self.starts, self.lengths, strict=True))
             if start_s - self.starts[0] >= warmup_s - usual_s / 10
             and length_s > usual_s / 2
             and start_s + length_s <= self.active_until_s + usual_s / 10
         ]
-        return {
-            "stability": _variation([self.rates[row] for row in rows]),
-            "loaded_rtt_s": mean_of_known([self.rtts[row] or None for row in rows]),
-        }
 
 
 def mean_of_known(values: list[float | None]) -> float | None:

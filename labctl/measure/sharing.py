@@ -49,8 +49,11 @@ def _bottleneck(setup: Setup, flow: Flow) -> tuple[int, str]:
 
 
 def takes_all_it_can(flow: Flow) -> bool:
-    """Only such flows can be expected to get equal shares: others may have asked for less."""
-    return flow.is_steady or bool(flow.total_bytes)
+    """Only such flows can be expected to get equal shares: others may have asked for less.
+
+    UDP at a set rate counts, since it yields to no other flow.
+    """
+    return flow.is_steady or bool(flow.pace or (flow.total_bytes and not flow.pacing_bps))
 
 
 def divide(

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from labctl.parts.part import Part
 
 if TYPE_CHECKING:
     from labctl.measure.timeline import Timeline
+
+Better = Literal["higher", "lower"] | None
 
 
 @dataclass(eq=False)
@@ -27,9 +29,13 @@ class Metric(Part):
     scale: float = 1
     """The report shows the value times `scale`, as so many `unit`."""
     decimals: int = 3
+    better: Better = None
+    """Which way a report takes it to improve, if either."""
 
     def mistake(self) -> str | None:
         functions = [each for each in (self.of_trial, self.of_flow) if each is not None]
+        if self.better not in ("higher", "lower", None):
+            return "write better='higher' or better='lower', or leave it out"
         if isinstance(self.title, str) and functions and all(map(callable, functions)):
             return None
         return "write Metric(name, title, of_trial=function, of_flow=function), with one or both"

@@ -11,15 +11,16 @@ from labctl.display.style import styled
 from labctl.errors import InputError
 from labctl.report.cell_captures import CellCaptures
 from labctl.report.charts.canvas import Chart
-from labctl.report.charts.selection import charts
-from labctl.report.findings import drift, validity
-from labctl.report.tables import flow_sheets, goodput_sheets, host_sheets
+from labctl.report.charts.selection import charts, of_focus
+from labctl.report.findings import drift, expectations, harm, validity
+from labctl.report.focus import Focus
+from labctl.report.tables import delay_sheets, flow_sheets, goodput_sheets, host_sheets
 from labctl.report.wording import count
 from labctl.results.contrasts import Contrasts
+from labctl.results.expectations import Judgement
+from labctl.results.measures import GOODPUT
 from labctl.results.runs import Tables
 from labctl.results.study import Study
-
-_OF_GOODPUT = ("goodput", "goodput-map", "gain")
 
 
 @dataclass(frozen=True)
@@ -33,35 +34,70 @@ class Section:
         return cls(name, [part for part in parts if part], list(remarks))
 
 
-def sections(results: Tables, study: Study, contrasts: Contrasts) -> list[Section]:
+def sections(
+    results: Tables, focus: Focus, contrasts: Contrasts, judgements: list[Judgement]
+) -> list[Section]:
+    """What the report is about comes first."""
+    study, column = focus.whole, focus.measure.column
     if not study.trials:
         return []
-    drawn, captures = charts(study, contrasts), CellCaptures(study)
+    drawn, captures = {c.name: c for c in charts(focus, contrasts)}, CellCaptures(study)
+
+    def take(*names: str) -> list[Chart]:
+        return [drawn.pop(name) for name in names if name in drawn]
+
+    own = ["share", "shares"] if column == "share" else []
+    lead = _lead(focus, take(*own, *(chart.name for chart in filter(None, [of_focus(focus)]))))
+    goodput = Section.of(
+        "Goodput",
+        goodput_sheets.summary(study) if focus.is_goodput else None,
+        *take("goodput", "goodput-map", "gain"),
+        None if study.pair else goodput_sheets.gains(study, contrasts),
+        goodput_sheets.ranking(study, contrasts),
+        goodput_sheets.statistics(study),
+        goodput_sheets.trials(study, GOODPUT if focus.is_by_flow else focus.measure),
+    )
+    of_delay = take("rtt-distribution", "delay-goodput", "queue")
+    delay = Section.of("Delay", delay_sheets.delays(study), *of_delay)
+    short = Section.of(
+        "Transfers", delay_sheets.completions(study), *take("completion-distribution")
+    )
+    rest = [goodput, delay, short]
+    if focus.is_about_delay or "completion" in column:
+        rest = [delay, short, goodput] if focus.is_about_delay else [short, delay, goodput]
     found = [
-        Section.of(
-            "Goodput",
-            goodput_sheets.summary(study),
-            *(chart for chart in drawn if chart.name in _OF_GOODPUT),
-            None if study.pair else goodput_sheets.gains(study, contrasts),
-            goodput_sheets.ranking(study, contrasts),
-            goodput_sheets.statistics(study),
-            goodput_sheets.trials(study),
-        ),
+        lead,
+        Section.of("Expectations", expectations.sheet(study, judgements)),
+        rest[0],
+        Section.of("Harm", harm.sheet(study)),
+        *rest[1:],
         Section.of("Drift", drift.sheet(study)),
         _published(results, study),
         Section.of(
             "Flows",
-            *(chart for chart in drawn if chart.name not in _OF_GOODPUT),
+            *drawn.values(),
             flow_sheets.rivals(study),
             flow_sheets.fairness(study),
             flow_sheets.shares(study),
             flow_sheets.behaviour(study),
             flow_sheets.streams(study),
+            remarks=harm.remarks(study),
         ),
         Section.of("Hosts", host_sheets.nics(study), host_sheets.cores(study)),
         Section.of("Captures", *captures.charts(), captures.sheet(), remarks=captures.remarks()),
     ]
     return [section for section in found if section.parts or section.remarks]
+
+
+def _lead(focus: Focus, drawn: list[Chart]) -> Section:
+    """Empty for goodput, which has its section anyway."""
+    if focus.is_goodput:
+        return Section.of("Summary")
+    about = (focus.study, focus.contrasts, focus.named)
+    tested = (
+        [] if focus.study.pair else [goodput_sheets.gains(*about), goodput_sheets.ranking(*about)]
+    )
+    return Section.of("Summary", goodput_sheets.summary(focus.study, focus.named), *drawn, *tested)
 
 
 def _published(results: Tables, study: Study) -> Section:

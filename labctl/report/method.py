@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from labctl.plan.trial import Event, Link
-from labctl.report.tables.flow_sheets import flow_name
+from labctl.report.flow_names import what_it_runs
 from labctl.report.wording import count
 from labctl.results.study import Study
 from labctl.spec.path import PROPERTIES
@@ -30,7 +30,10 @@ def diagram(study: Study) -> Diagram | None:
     topologies = (each for manifest in manifests for each in manifest.topology.by_link)
     hosts = [each for topology in topologies for each in topology.hosts.items()]
     ends = _gathered((name, f"{host.interface} {host.address}") for name, host in hosts)
-    sent = _gathered((flow["sender"], flow_name(flow).partition(",")[0]) for flow in flows)
+    extras = (each for manifest in manifests for each in manifest.trial.setup.extra_rtts_s.items())
+    for name, text in _gathered((name, f"{rtt_s * 1e3:g} ms") for name, rtt_s in extras).items():
+        ends[name] = f"{ends.get(name, '')}\nextra RTT {text}"
+    sent = _gathered((flow["sender"], what_it_runs(flow).partition(",")[0]) for flow in flows)
     return Diagram(
         senders={name: f"{ends.get(name, '')}\n{what}" for name, what in sent.items()},
         paths=_paths(manifests),
@@ -92,10 +95,13 @@ def _paths(manifests: list[Manifest]) -> dict[str, Facts]:
 def _link(link: Link) -> Iterator[tuple[str, str]]:
     for key, value in link.properties.items():
         text = PROPERTIES[key].text(value)
+        if key == "rate" and link.trace:
+            peak = PROPERTIES[key].text(link.trace.peak_bps)
+            text = f"the trace {link.trace.file}: {text} on average, and {peak} in its fastest ms"
         yield key, f"{text} (unverified)" if key in link.unverified else text
     yield "mtu", f"{link.packet_bytes:,} bytes"
     if "buffer" in link.emulated:
-        yield "queue", link.queue
+        yield "queue", link.queue_text
 
 
 def _event(event: Event) -> str:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from labctl.display.python_words import for_python
 from labctl.errors import InputError
 from labctl.results import runs as tables
 
@@ -32,18 +33,43 @@ class Results(tables.Tables):
         study = study_of(self, self._study(), measure, flow)
         table = summarise(study, measure)
         name = "drift_remark" if "drift" in study.axes else "drift"
-        table[name] = [drift.remark(cell) for cell in study.cells]
+        table[name] = [for_python(drift.remark(cell)) for cell in study.cells]
         return table
 
     def findings(self) -> list[str]:
         """The sentences that open the report."""
-        from labctl.report.findings import drift, validity
+        from labctl.report.findings import drift, expectations, validity
         from labctl.report.findings import headlines as findings
+        from labctl.report.focus import Focus
         from labctl.results.contrasts import Contrasts
+        from labctl.results.expectations import judge
 
         study = self._study()
-        found = findings.findings(study, Contrasts(study))
-        return [*validity.warnings(study), *drift.warnings(study), *found, *validity.limits(study)]
+        focus, judgements = Focus.of(study), judge(study)
+        return [
+            *expectations.warnings(study, judgements),
+            *validity.warnings(study),
+            *map(for_python, drift.warnings(study)),
+            *findings.findings(study, Contrasts(study), focus),
+            *expectations.all_met(judgements),
+            *focus.limits,
+        ]
+
+    @property
+    def expectations(self) -> pd.DataFrame:
+        """A row for each condition of `expect` and each cell: the mean found, and if it was met."""
+        from labctl.results.expectations import as_table
+
+        return as_table(self._study())
+
+    @property
+    def misses(self) -> list[str]:
+        """A sentence for each miss of `expect`. With any, `labctl run` would have exited with 1."""
+        from labctl.report.findings.expectations import misses
+        from labctl.results.expectations import judge
+
+        study = self._study()
+        return misses(study, judge(study))
 
     def figures(self) -> "dict[str, Figure]":
         """The report's figures by name, but for those of captures."""
@@ -52,7 +78,8 @@ class Results(tables.Tables):
     def plot(self, name: str | None = None, flow: "WhichFlow" = None) -> "Figure":
         """One of `figures`, by default the first; or the means of any measure of `summary`."""
         from labctl.report.charts.selection import of_any
-        from labctl.report.measures import of_column
+        from labctl.report.flow_names import names_in
+        from labctl.results.measures import of_column
         from labctl.results.summary import study_of
 
         if not (charts := self._charts()):
@@ -67,7 +94,8 @@ class Results(tables.Tables):
                 f"these results have no figure {name!r}; choose {', '.join(charts)}, or a column "
                 "of .trials or .flows"
             )
-        study = study_of(self, self._study(), name, flow)
+        whole = self._study()
+        study = study_of(self, whole, name, flow, names_in(whole.cells))
         if not study.has(name):
             raise InputError(f"no valid trial has a value of {name!r}, so there is nothing to draw")
         return of_any(study, of_column(name)).figure()
@@ -94,14 +122,17 @@ class Results(tables.Tables):
 
     def _charts(self) -> "dict[str, Chart]":
         from labctl.report.charts.selection import charts
+        from labctl.report.focus import Focus
         from labctl.results.contrasts import Contrasts
 
         study = self._study()
-        return {chart.name: chart for chart in charts(study, Contrasts(study))}
+        return {chart.name: chart for chart in charts(Focus.of(study), Contrasts(study))}
 
     def _repr_html_(self) -> str:
         from labctl.report import html
+        from labctl.report.focus import Focus
         from labctl.report.tables import goodput_sheets
 
-        summary = goodput_sheets.summary(self._study())
+        focus = Focus.of(self._study())
+        summary = goodput_sheets.summary(focus.study, focus.named)
         return html.render("results.html", title=self.title, lines=self.findings(), summary=summary)

@@ -12,11 +12,13 @@ from labctl.display.sheet import Sheet
 from labctl.errors import LabctlError
 from labctl.report import contents, html, method
 from labctl.report.charts.canvas import Chart
-from labctl.report.findings import drift, validity
+from labctl.report.findings import drift, expectations, validity
 from labctl.report.findings.headlines import findings
+from labctl.report.focus import Focus
 from labctl.report.notebook import notebook
 from labctl.report.wording import count
 from labctl.results.contrasts import Contrasts
+from labctl.results.expectations import judge
 from labctl.results.runs import Run, Tables
 from labctl.results.study import Study
 from labctl.store.durable import NO_ROOM, write_atomically, write_file
@@ -71,10 +73,6 @@ def write_review(run: RunFolder) -> None:
     write_review_of(Run.read(run, keep=True))
 
 
-def drift_warnings(run: Run) -> list[str]:
-    return drift.warnings(Study(Tables.of([run])))
-
-
 def write_review_of(run: Run) -> None:
     path = run.folder.path
     try:
@@ -95,8 +93,11 @@ def write_review_of(run: Run) -> None:
 
 def _page(results: Tables) -> tuple[str, _Exports]:
     study = Study(results)
-    contrasts = Contrasts(study)
-    planned = [*contents.sections(results, study, contrasts), contents.validity_section(study)]
+    contrasts, focus, judgements = Contrasts(study), Focus.of(study), judge(study)
+    planned = [
+        *contents.sections(results, focus, contrasts, judgements),
+        contents.validity_section(study),
+    ]
     exports = _Exports([part for section in planned for part in section.parts])
     *sections, checks = (
         {**vars(section), "parts": [exports.add(part) for part in section.parts]}
@@ -110,9 +111,13 @@ def _page(results: Tables) -> tuple[str, _Exports]:
         title=study.title,
         testbed=study.testbed,
         extent=f"{count(len(study.trials), 'trial')} in {count(len(study.cells), 'cell')}.",
-        warnings=[*validity.warnings(study), *drift.warnings(study)],
-        findings=findings(study, contrasts),
-        limits=validity.limits(study),
+        warnings=[
+            *expectations.warnings(study, judgements),
+            *validity.warnings(study),
+            *drift.warnings(study),
+        ],
+        findings=[*findings(study, contrasts, focus), *expectations.all_met(judgements)],
+        limits=focus.limits,
         sections=sections,
         validity=checks,
         diagram=method.diagram(study),

@@ -11,7 +11,8 @@ from labctl.display.rendering import displayable
 from labctl.errors import InputError
 from labctl.measure import details
 from labctl.report import cell_captures
-from labctl.report.charts import flows
+from labctl.report.charts import flows, queue
+from labctl.report.charts.canvas import Chart
 from labctl.report.wording import at
 from labctl.results.study import Observation, StudiedCell, Study
 
@@ -31,10 +32,16 @@ class Trial:
         return {host: Capture.of(data) for host, data in trial_captures(self._trial.folder).items()}
 
     def plot(self, kind: str = "series", sender: str | None = None) -> Figure:
-        """The flows' `series`, or any plot of a sender's capture, such as `outstanding`."""
+        """The flows' `series`, the `queue`, or a plot of a sender's capture."""
         subject = (self._study, self._cell, self._trial)
         if kind == "series":
             return flows.one_trial(*subject).figure()
+        if kind == "queue":
+            if not queue.has_queue(self._trial):
+                raise InputError(f"trial {self._trial.number} has no samples of a queue")
+            return Chart(
+                "queue", "", lambda: queue.draw(self._study, {self._cell: self._trial})
+            ).figure()
         if not self.captures:
             raise InputError(f"trial {self._trial.number} has no capture; run with 'capture: all'")
         sender = sender or next(iter(self.captures))

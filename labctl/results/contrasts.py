@@ -4,7 +4,8 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from labctl.results.statistics import Estimate, Gain, TestedGain, holm, welch
+from labctl.results.measures import of_column
+from labctl.results.statistics import Estimate, Gain, TestedGain, Verdict, holm, welch
 from labctl.results.study import GOODPUT, StudiedCell, Study
 
 _MOST_PASSED_OVER = 1_000_000
@@ -24,22 +25,26 @@ class Ranking:
     """Of cells that differ only along the baseline's axis."""
 
     cells: list[StudiedCell]
-    """The highest mean first."""
+    """The best mean first: the highest, unless lower is better."""
     leads: list[TestedGain]
     """Of the first over each of the others."""
+    ahead: Verdict = "higher"
+    """The verdict of a clear lead."""
 
     @property
     def winner(self) -> StudiedCell | None:
-        return self.cells[0] if all(lead.verdict == "higher" for lead in self.leads) else None
+        return self.cells[0] if all(lead.verdict == self.ahead for lead in self.leads) else None
 
 
 class Contrasts:
     def __init__(self, study: Study, column: str = GOODPUT) -> None:
         self._estimates = {cell: cell.estimate(column) for cell in study.cells}
+        ahead = of_column(column).better or "higher"
+        sign = -1 if ahead == "higher" else 1
         axis, label = study.baseline or (None, "")
         gains = self._against(study, axis, label) if axis else []
         ranked = [
-            sorted(cells, key=lambda cell: -self._estimates[cell].mean)
+            sorted(cells, key=lambda cell: sign * self._estimates[cell].mean)
             for cells in (self._groups(study, axis) if axis else [])
         ]
         # Pairs that were chosen by their means stand for all that might have been chosen.
@@ -53,7 +58,7 @@ class Contrasts:
         self.gains = [self._contrast(*pair) for pair in gains]
         """Of each cell over its baseline."""
         self.rankings = [
-            Ranking(cells, [self._contrast(cells[0], cell).comparison for cell in cells[1:]])
+            Ranking(cells, [self._contrast(cells[0], cell).comparison for cell in cells[1:]], ahead)
             for cells in ranked
         ]
         self.effects = {

@@ -10,6 +10,7 @@ from scipy.special import stdtr, stdtrit
 ALPHA = 0.05
 NEGLIGIBLE_GAIN = 0.01
 """Saturated links repeat so exactly that a test alone would call 0.01% a win."""
+_UNBOUNDED = (-math.inf, math.inf)
 
 Verdict = Literal["higher", "lower", "within 1%", "no clear difference", "too few trials"]
 
@@ -21,14 +22,16 @@ class Estimate:
     n: int
     mean: float
     deviation: float
+    bounds: tuple[float, float] = _UNBOUNDED
+    """What the quantity cannot pass, and so nor can the ends of its interval."""
 
     @classmethod
-    def of(cls, values: Iterable[float]) -> "Estimate":
+    def of(cls, values: Iterable[float], bounds: tuple[float, float] = _UNBOUNDED) -> "Estimate":
         known = [value for value in values if not math.isnan(value)]
         n = len(known)
         mean = math.fsum(known) / n if n else math.nan
         squares = math.fsum((value - mean) ** 2 for value in known)
-        return cls(n, mean, math.sqrt(squares / (n - 1)) if n > 1 else math.nan)
+        return cls(n, mean, math.sqrt(squares / (n - 1)) if n > 1 else math.nan, bounds)
 
     @property
     def variance_of_mean(self) -> float:
@@ -46,11 +49,11 @@ class Estimate:
 
     @property
     def low(self) -> float:
-        return self.mean - self.half_width
+        return max(self.mean - self.half_width, self.bounds[0])  # NaN stays, since it is first
 
     @property
     def high(self) -> float:
-        return self.mean + self.half_width
+        return min(self.mean + self.half_width, self.bounds[1])
 
 
 @dataclass(frozen=True)
@@ -70,11 +73,12 @@ class Gain:
             return cls(ratio - 1, math.nan, math.nan)
         t = student_quantile(_freedom((own, sample.n), (ratio**2 * base, baseline.n)))
         scale = baseline.mean**2 - t**2 * base
+        least = -1.0 if sample.bounds[0] >= 0 else -math.inf
         if scale <= 0:
-            return cls(ratio - 1, -math.inf, math.inf)
+            return cls(ratio - 1, least, math.inf)
         centre = sample.mean * baseline.mean / scale
         half_width = t * math.sqrt(sample.mean**2 * base + own * scale) / scale
-        return cls(ratio - 1, centre - half_width - 1, centre + half_width - 1)
+        return cls(ratio - 1, max(centre - half_width - 1, least), centre + half_width - 1)
 
 
 @dataclass(frozen=True)

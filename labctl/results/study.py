@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +14,7 @@ import pandas as pd
 from labctl.measure.columns import RUN
 from labctl.measure.trial_result import TrialResult
 from labctl.results.drift import Drift, Mean, drifts_of, is_unsettled
+from labctl.results.measures import bounds_of
 from labctl.results.runs import Run, Tables
 from labctl.results.statistics import Estimate
 from labctl.spec import units
@@ -28,10 +29,17 @@ ACROSS_FLOWS: dict[str, Callable[[list[float]], float]] = {
     "outage_s": max,
 }
 """How a trial's value follows from a column that only its flows have."""
+_UNLIKE_RTT_FACTOR, _UNLIKE_RTT_S = 1.2, 0.002
 _FEWEST_SWEPT, _WIDE_RANGE = 5, 100
 
 Record = dict[Any, Any]
 Labels = dict[str, str]
+
+
+def are_unlike(rtts_s: list[float]) -> bool:
+    """Whether idle round trips differ by more than measuring them does."""
+    least_s = min(rtts_s, default=0)
+    return max(rtts_s, default=0) > max(least_s * _UNLIKE_RTT_FACTOR, least_s + _UNLIKE_RTT_S)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +68,16 @@ class Observation:
     def own_flows(self) -> list[Record]:
         """All but cross traffic."""
         return [flow for flow in self.flows if flow.get("role") != "cross"]
+
+    def goodput_of(self, flows: Collection[int]) -> float:
+        """Their bytes over the time in which any was active, as with a whole trial's."""
+        rows = [row for row in self.flows if row["flow"] in flows and row["goodput_bps"]]
+        active_s = reached_s = 0.0
+        for row in sorted(rows, key=lambda row: row["start_s"]):
+            end_s = row["start_s"] + row["received_bytes"] * 8 / row["goodput_bps"]
+            active_s += max(0, end_s - max(row["start_s"], reached_s))
+            reached_s = max(reached_s, end_s)
+        return sum(row["received_bytes"] for row in rows) * 8 / active_s if rows else 0.0
 
     def value(self, column: str, flow: int | None = None) -> float:
         """Of the trial or of one flow; NaN if it has none."""
@@ -122,7 +140,7 @@ class StudiedCell:
         return [value for value in found if not math.isnan(value)]
 
     def estimate(self, column: str = GOODPUT, flow: int | None = None) -> Estimate:
-        return Estimate.of(self.values(column, flow))
+        return Estimate.of(self.values(column, flow), bounds_of(column))
 
 
 class Study:
@@ -169,20 +187,23 @@ class Study:
             cell.trials.append(Observation(run, row, flows[name, number]))
         return cells.values()
 
-    def by_flow(self, only: int | None = None) -> "Study":
-        """With one more axis, whose cells each stand for one flow."""
+    def by_flow(self, only: int | None = None, names: Mapping[int, str] | None = None) -> "Study":
+        """With one more axis, whose cells each stand for one flow, by its name or number."""
 
         def parts(trial: Observation) -> Iterable[tuple[int, Observation]]:
             numbers = (int(row["flow"]) for row in trial.flows)
             return ((n, replace(trial, flow=n)) for n in numbers if only in (None, n))
 
-        return self._split("flow", parts)
+        return self._split("flow", parts, names or {})
 
     def by_trial(self) -> "Study":
-        return self._split("trial", lambda trial: [(trial.number, trial)])
+        return self._split("trial", lambda trial: [(trial.number, trial)], {})
 
     def _split(
-        self, axis: str, parts: Callable[[Observation], Iterable[tuple[int, Observation]]]
+        self,
+        axis: str,
+        parts: Callable[[Observation], Iterable[tuple[int, Observation]]],
+        names: Mapping[int, str],
     ) -> "Study":
         """Gains stay along the old baseline's axis: the parts of one trial are not independent."""
         axis = f"{axis}_number" if axis in self.axes else axis
@@ -190,11 +211,14 @@ class Study:
         for cell in self.cells:
             for number, part in (each for trial in cell.trials for each in parts(trial)):
                 own = cells.setdefault(
-                    (cell, number), StudiedCell(cell.labels | {axis: str(number)})
+                    (cell, number),
+                    StudiedCell(cell.labels | {axis: names.get(number, str(number))}),
                 )
                 own.trials.append(replace(part, row=part.row | {axis: number}))
         split = copy(self)
-        split.axes = self.axes | {axis: [str(n) for n in sorted({n for _, n in cells})]}
+        split.axes = self.axes | {
+            axis: [names.get(n, str(n)) for n in sorted({n for _, n in cells})]
+        }
         split._arrange(cells.values())
         vars(split).update(baseline=self.baseline, sweep=self.sweep, pair=None)
         return split
@@ -225,6 +249,10 @@ class Study:
     def has(self, column: str) -> bool:
         return any(cell.values(column) for cell in self.cells)
 
+    def is_of_trials(self, column: str) -> bool:
+        """Whether a whole trial has such a value, and not only each of its flows."""
+        return column in ACROSS_FLOWS or any(column in trial.row for trial in self.trials[:1])
+
     def numbers(self, axis: str) -> dict[str, float] | None:
         """By label, if all of the axis's are quantities of one kind."""
         found = {label: units.quantity(label) for label in self.axes[axis]}
@@ -248,11 +276,13 @@ class Study:
     @cached_property
     def has_rivals(self) -> bool:
         """Whether unlike flows compete, so that their shares matter more than their total."""
-        kinds = ("protocol", "algorithm", "parameters", "streams")
+        kinds = ("protocol", "algorithm", "parameters", "streams", "ecn")
         return any(
             len({str([flow.get(key) for key in kinds]) for flow in group}) > 1
+            or are_unlike([flow.get("idle_rtt_s", 0) for flow in group])
             for cell in self.cells
             for group in cell.sharing
+            if cell.values("fairness", group[0]["flow"])
         )
 
     @cached_property

@@ -1,6 +1,7 @@
 """`Results.summary`: a measure's statistics, one row a cell."""
 
 import math
+from collections.abc import Mapping
 from typing import Literal
 
 import pandas as pd
@@ -27,7 +28,13 @@ def measures(results: Tables, study: Study, of_flows: bool) -> list[str]:
     return names if of_flows else names + [name for name in ACROSS_FLOWS if name in results.flows]
 
 
-def study_of(results: Tables, study: Study, measure: str, flow: WhichFlow) -> Study:
+def study_of(
+    results: Tables,
+    study: Study,
+    measure: str,
+    flow: WhichFlow,
+    names: Mapping[int, str] | None = None,
+) -> Study:
     """The study whose cells have one mean of the measure each: by flow, if it is a flow's."""
     of_trials, of_flows = (measures(results, study, each) for each in (False, True))
     if flow is None and measure in of_trials:
@@ -39,10 +46,10 @@ def study_of(results: Tables, study: Study, measure: str, flow: WhichFlow) -> St
         whose = "" if flow is None else " of a flow"
         raise InputError(f"{measure!r} is no measure{whose}; choose {', '.join(known)}")
     if flow is None or flow == "each":
-        return study.by_flow()
+        return study.by_flow(None, names)
     if isinstance(flow, bool) or flow not in results.flows.flow.tolist():
         raise InputError(f"there is no flow {flow!r}; give 'each', or a number from 0")
-    return study.by_flow(flow)
+    return study.by_flow(flow, names)
 
 
 def summarise(study: Study, measure: str) -> pd.DataFrame:

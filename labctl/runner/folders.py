@@ -54,7 +54,7 @@ def _keep_inputs(run: RunFolder, plan: Plan) -> None:
 def amended(
     earlier: RunFolder, plan: Plan, inventory: Inventory, had: list[StoredMatrix]
 ) -> AbstractContextManager[RunFolder]:
-    """With the plan's matrix, repetitions, title and layout, which a resumed run may change."""
+    """With the plan's matrix, repetitions, title, layout and expectations, which may all change."""
     origin = earlier.record.model_dump(include={"labctl", "created", "experiment"})
     origin["title"] = plan.experiment.heading.title or earlier.record.title
     if earlier.record.identity:
@@ -92,6 +92,8 @@ def _record(plan: Plan, inventory: Inventory) -> RunRecord:
         rows=[axis for axis in dict.fromkeys([*layout.rows, *axes]) if axis not in columns],
         columns=columns,
         baseline=layout.baseline,
+        measure=layout.measure,
+        expect=experiment.heading.expect,
         repeats=identity.repeats(plan),
         recipes=identity.recipe_digests(plan),
         identity=hashlib.sha256(digests.encode()).hexdigest()[:16],

@@ -81,7 +81,7 @@ class Loop:
         if reasons and any(self._ledger.rounds(self._plan.cells)):
             self._bar.say(
                 f"Warning: resuming mixes trials of two methods in one table, since {reasons[0]}. "
-                "For one method, give a new --out."
+                "For one method, use a new folder."
             )
 
     def execute(self, create_folder: Callable[[], RunFolder]) -> bool:

@@ -13,7 +13,7 @@ from labctl.measure.trial_result import TrialResult
 from labctl.parts import registry
 from labctl.parts.check import Check
 from labctl.plan.plan import Plan, make_plan
-from labctl.runner import dask, folders, forecast, matrices
+from labctl.runner import dask, folders, forecast, matrices, questions
 from labctl.runner.executor import Executor, LocalExecutor
 from labctl.runner.loop import Loop
 from labctl.runner.schedule import Schedule
@@ -73,6 +73,7 @@ class PlannedRun:
         if request.scheduler is not None:
             dask.require_usable(self._site)
         self._plan = self._plan_of(experiment)
+        questions.require_answerable(self._plan)
 
     def rehearse(self) -> list[str]:
         """What it would take, in words."""
@@ -109,7 +110,7 @@ class PlannedRun:
         is_given = request.seed is not None or any(o.startswith("seed=") for o in request.overrides)
         if is_given or not self._earlier:
             return request.seed
-        kept = self._earlier.record.seed  # it may have come from --seed, in place of the file's
+        kept = self._earlier.record.seed  # it may have been given in place of the file's
         if written not in (None, kept):
             self._warn(f"The run keeps its seed, {kept}, and not the file's, {written}.")
         return kept

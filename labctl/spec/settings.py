@@ -29,6 +29,7 @@ from labctl.spec.validation import Model
 MAX_FLOWS = 64
 MAX_PATHS = 4
 MAX_EVENTS = 200
+MAX_EXPECTATIONS = 100
 MAX_SEED = 2**63 - 1
 
 Side = Literal["near", "far"]
@@ -108,6 +109,8 @@ class Layout(Model):
     """Axes that go across the table."""
     baseline: dict[str, Annotated[str, TEXT_OR_NUMBER]] = {}
     """One axis and the value that gains are relative to, as in {algorithm: reno}."""
+    measure: str = ""
+    """What the table and findings are about, as in rtt_p95_s; by default what changed most."""
 
     @field_validator("baseline", mode="before")
     @classmethod
@@ -128,5 +131,9 @@ class Heading(Model):
     """Fixes the trials' order and randomness; by default a new one is drawn."""
     report: Layout = Layout()
     """The shape of the summary table."""
+    expect: Annotated[list[str], short_form(lambda condition: [condition])] = Field(
+        [], max_length=MAX_EXPECTATIONS
+    )
+    """Conditions on each cell's means, as in rtt_p95_s < 50ms. A miss makes `run` exit 1."""
     published: Annotated[str, matching(r"\w[\w.-]{0,99}", "a name, such as table7")] | None = None
     """The figures in experiments/published/ that the run is to be compared with."""

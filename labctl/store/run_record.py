@@ -38,6 +38,9 @@ class RunRecord(Model):
     columns: list[str]
     baseline: dict[str, str] = {}
     """By axis, the label of the cells that gains are relative to."""
+    measure: str = ""
+    """What its report is about, if the experiment says."""
+    expect: list[str] = []
     repeats: list[tuple[int, int, float | None]] = []
     """Least, most and precision: of each cell, or once for all."""
     recipes: dict[str, str] = {}

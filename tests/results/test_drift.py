@@ -87,7 +87,7 @@ def test_a_start_up_is_told_apart_and_the_advised_warm_up_covers_it(tmp_path):
     (warning,) = warnings(run)
     assert warning.startswith("Settled late: goodput")
     # The start-up costs 2.1 s of the full rate, which is under 2% of 120 s.
-    assert "--set duration=120s --set warmup=4s" in warning
+    assert "set={'duration': '120s', 'warmup': '4s'}" in warning
     edit_setup(run, warmup_s=4)
     assert warnings(run) == []
     assert "it is 300.0 Mbit/s without, and 268.0 with" in "".join(labctl.load(run).findings())

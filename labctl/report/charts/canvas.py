@@ -9,6 +9,7 @@ from typing import TypeVar
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
 
 from labctl.display.rendering import displayable
 from labctl.display.style import PALETTE, styled
@@ -18,6 +19,7 @@ from labctl.results.study import StudiedCell, Study
 
 MOST_PANELS = 12
 WIDTH = 9.0
+_LOGARITHMIC_RANGE = 10
 MARKERS = "osD^vP*X"
 
 Item = TypeVar("Item")
@@ -50,8 +52,9 @@ class Canvas:
         height: float | None = None,
         most_across: int = 3,
         share_y: bool = True,
+        across: int | None = None,
     ) -> None:
-        across = min(len(panels), 2 if len(panels) == 4 else most_across)
+        across = across or min(len(panels), 2 if len(panels) == 4 else most_across)
         down = math.ceil(len(panels) / across)
         height = height or (3.4 if down == 1 else 2.2)
         self.figure = Figure(figsize=(WIDTH, 1.2 + down * height), layout="constrained")
@@ -69,6 +72,34 @@ class Canvas:
             if first and (place - 1) % across:
                 panel.tick_params(labelleft=False)
             self.panels.append(panel)
+
+    @classmethod
+    def in_rows(
+        cls, study: Study, title: str, columns: Sequence[str], rows: Sequence[str]
+    ) -> "Canvas":
+        """Series in time: a column for each title, and a row with one scale for each heading."""
+        across = len(columns)
+        titles = [*columns, *[""] * (across * (len(rows) - 1))]
+        canvas = cls(
+            study, title, titles, 1.8 if len(rows) > 1 else 3, share_y=False, across=across
+        )
+        for place, panel in enumerate(canvas.panels):
+            if place % across:
+                panel.sharey(canvas.panels[place - place % across])
+                panel.tick_params(labelleft=False)
+            else:
+                panel.set_ylabel(fitted(rows[place // across], 16, 2))
+            if place >= across:
+                panel.sharex(canvas.panels[place % across])
+        for panel in canvas.panels[-across:]:
+            panel.set_xlabel("Time (s)")
+        return canvas
+
+    def from_zero(self) -> None:
+        """Once all is drawn."""
+        limits = [(panel.get_xlim()[1], panel.get_ylim()[1]) for panel in self.panels]
+        for panel, (right, top) in zip(self.panels, limits, strict=True):
+            panel.set(xlim=(0, right), ylim=(-0.02 * top, top))
 
     def label(self, x: str, y: str) -> None:
         for panel in self.panels[-self._across :]:
@@ -106,6 +137,25 @@ def _title(setting: str, width: int) -> str:
     return "\n".join(parts) if "\n" in text and len(parts) <= 3 else text
 
 
+def scale_to_fit(panel: Axes, values: Sequence[float]) -> str:
+    """Its horizontal axis, for positive values. Returns what the axis's title must add."""
+    least, most = min(values, default=1), max(values, default=1)
+    if least <= 0 or most < _LOGARITHMIC_RANGE * least:
+        panel.set_xlim(0, 1.05 * most)
+        return ""
+    panel.set_xscale("log")
+    panel.set_xlim(least / 1.2, most * 1.2)
+    steps = (1.0, 2.0, 5.0) if most < 30 * least else (1.0, 3.0) if most < 300 * least else (1.0,)
+    panel.xaxis.set_major_locator(LogLocator(subs=steps))
+    panel.xaxis.set_major_formatter("{x:g}")
+    panel.xaxis.set_minor_locator(NullLocator())
+    return ", log scale"
+
+
+def partial_view(shown: Sequence[StudiedCell], every: Sequence[StudiedCell]) -> str:
+    return f" Shown: {len(shown)} of {len(every)} cells." if len(shown) < len(every) else ""
+
+
 def slant_labels(panel: Axes) -> None:
     for label in panel.get_xticklabels():
         label.set(rotation=35, ha="right", rotation_mode="anchor")
@@ -124,7 +174,5 @@ def panels_of(
     """Their titles, their cells, and a sentence if there are too many to draw."""
     every = list(study.groups(axes, cells).values())
     shown = spread(every, most)
-    partial_view = (
-        f" Shown: {len(shown)} of {len(every)} settings." if len(shown) < len(every) else ""
-    )
-    return [setting(group[0], axes) for group in shown], shown, partial_view
+    left_out = f" Shown: {len(shown)} of {len(every)} settings." if len(shown) < len(every) else ""
+    return [setting(group[0], axes) for group in shown], shown, left_out

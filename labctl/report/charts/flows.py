@@ -1,8 +1,7 @@
 """Flows side by side: their shares of the path, and their timelines."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import pandas as pd
 from matplotlib.artist import Artist
@@ -10,11 +9,28 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from labctl.display.style import PALETTE
-from labctl.report.charts.canvas import MOST_PANELS, Canvas, Chart, colour, fitted, spread
+from labctl.plan.trial import Setup
+from labctl.report.charts.canvas import (
+    MOST_PANELS,
+    Canvas,
+    Chart,
+    colour,
+    fitted,
+    partial_view,
+    spread,
+)
 from labctl.report.findings import drift
-from labctl.report.measures import GOODPUT, LOADED_RTT, PING_RTT, Measure
-from labctl.report.tables.flow_sheets import flow_name, group_name
+from labctl.report.flow_names import names_in, names_of
+from labctl.report.tables.flow_sheets import group_name
 from labctl.report.wording import at, setting
+from labctl.results.measures import (
+    DELIVERY_RATE,
+    GOODPUT,
+    LOADED_RTT,
+    PACING_RATE,
+    PING_RTT,
+    Measure,
+)
 from labctl.results.study import Observation, Record, StudiedCell, Study
 
 _MOST_SHARES, _MOST_POINTS, _COMPARABLE_RATES = 40, 600, 20
@@ -23,6 +39,8 @@ _SERIES = (
     Measure("cwnd_bytes", "Congestion window", "MB", 1e-6),
     Measure("rtt_s", LOADED_RTT.name, LOADED_RTT.unit, LOADED_RTT.scale),
     PING_RTT,
+    PACING_RATE,
+    DELIVERY_RATE,
 )
 
 
@@ -37,7 +55,7 @@ def shares(study: Study) -> Chart:
         (panel,) = canvas.panels
         entries: dict[str, Artist] = {}
         taken = [0.0] * len(groups)
-        for index, name in _flow_names(cell.valid[0] for cell in cells).items():
+        for index, name in names_in(cells).items():
             own = {
                 row: 100 * cell.estimate("share", index).mean
                 for row, (cell, group) in enumerate(groups)
@@ -64,7 +82,7 @@ def shares(study: Study) -> Chart:
         "Mean shares while all of a bottleneck's flows are active. The table of shares has their "
         f"intervals.{drift.note(study, 'share')}"
     )
-    return Chart("shares", caption + _partial_view(cells, every), draw)
+    return Chart("shares", caption + partial_view(cells, every), draw)
 
 
 def _bar_name(study: Study, cell: StudiedCell, group: list[Record]) -> str:
@@ -86,7 +104,7 @@ def timelines(study: Study) -> Chart | None:
         alike = max(rates) <= _COMPARABLE_RATES * min(rates)
         canvas = Canvas(study, "Goodput over time", titles, share_y=alike)
         entries: dict[str, Artist] = {}
-        names = _flow_names(cell.valid[0] for cell in cells)
+        names = names_in(cells)
         for panel, cell in zip(canvas.panels, cells, strict=True):
             entries |= _lines(panel, cell, cell.valid[0], GOODPUT, names)
         for panel in canvas.panels[: 1 if alike else None]:
@@ -100,7 +118,7 @@ def timelines(study: Study) -> Chart | None:
         "The first valid trial of a cell. Bytes that waited behind a loss count when they are "
         "delivered, so a single interval can exceed the line rate."
     )
-    return Chart("timelines", caption + _partial_view(cells, every), draw) if cells else None
+    return Chart("timelines", caption + partial_view(cells, every), draw) if cells else None
 
 
 def one_trial(study: Study, cell: StudiedCell, trial: Observation) -> Chart:
@@ -111,7 +129,7 @@ def one_trial(study: Study, cell: StudiedCell, trial: Observation) -> Chart:
         canvas = Canvas(study, title, [""] * len(shown), 1.9, most_across=1, share_y=False)
         entries: dict[str, Artist] = {}
         for panel, measure in zip(canvas.panels, shown, strict=True):
-            entries |= _lines(panel, cell, trial, measure, _flow_names([trial]))
+            entries |= _lines(panel, cell, trial, measure, names_of([trial]))
             _from_zero(panel)
             panel.set_xlim(0, 1.02 * known.end_s.max() if "end_s" in known else None)
             panel.set_ylabel(fitted(measure.heading, 20, 2))
@@ -140,9 +158,26 @@ def _lines(
             (line,) = panel.plot(times, values, style, color=colour(index), linewidth=1.2)
             if index < len(PALETTE):
                 entries[names[index]] = line
+    if measure is GOODPUT and cell.manifest:
+        entries |= _traced_rates(panel, cell.manifest.trial.setup)
     for event in cell.manifest.trial.setup.events if cell.manifest else ():
         entries["event"] = panel.axvline(event.at_s, color="#555555", linestyle=":", linewidth=1)
     panel.set_xlim(left=0)
+    return entries
+
+
+def _traced_rates(panel: Axes, setup: Setup) -> dict[str, Artist]:
+    """What each link that follows a trace could carry, headers included."""
+    entries: dict[str, Artist] = {}
+    steps = min(math.ceil(setup.duration_s / setup.interval_s), _MOST_POINTS)
+    spans = list(pairwise(setup.duration_s * step / steps for step in range(steps + 1)))
+    for path in setup.by_link:
+        if (trace := path.link.trace) and path.flows:
+            rates = [trace.bits_between(a, b) / (b - a) * GOODPUT.scale for a, b in spans]
+            name = " ".join(filter(None, (path.link.label, "back" * path.link.is_back)))
+            entries[f"the path's rate{f' ({name})' if name else ''}"] = panel.fill_between(
+                [(a + b) / 2 for a, b in spans], rates, color="#999999", alpha=0.3, linewidth=0
+            )
     return entries
 
 
@@ -152,20 +187,3 @@ def _from_zero(panel: Axes) -> None:
 
 def _intervals(trial: Observation) -> pd.DataFrame:
     return trial.run.interval_table([trial.number])
-
-
-def _flow_names(trials: Iterable[Observation]) -> dict[int, str]:
-    """With what a flow runs, and its sender, where those are the same in all the trials."""
-    senders, kinds = defaultdict(set), defaultdict(set)
-    for flow in (flow for trial in trials for flow in trial.flows):
-        senders[flow["flow"]].add(flow["sender"])
-        kinds[flow["flow"]].add(flow_name(flow))
-    names = {}
-    for index in sorted(kinds):
-        facts = [str(*each) for each in (senders[index], kinds[index]) if len(each) == 1]
-        names[index] = ", ".join([f"flow {index}", *facts])
-    return names
-
-
-def _partial_view(shown: Sequence[StudiedCell], every: Sequence[StudiedCell]) -> str:
-    return f" Shown: {len(shown)} of {len(every)} cells." if len(shown) < len(every) else ""

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from labctl.report.charts.canvas import Canvas, Chart, fitted, panels_of, slant_labels, spread
 from labctl.report.findings import drift
-from labctl.report.measures import ASYMMETRY, FAIRNESS, Measure
+from labctl.results.measures import ASYMMETRY, FAIRNESS, Measure
 from labctl.results.study import Study
 
 _MOST_MAPS, _MOST_WRITTEN, _MOST_TICKS = 4, 10, 16

@@ -1,8 +1,9 @@
 """Warnings of means that had not settled, with the duration and warm-up that would do."""
 
 from labctl.display.sheet import Entry, Sheet
-from labctl.report import measures
+from labctl.report.flow_names import names_in
 from labctl.report.wording import at, count, listed
+from labctl.results import measures
 from labctl.results.drift import Cure, Drift, Mean, cure_for
 from labctl.results.study import StudiedCell, Study
 
@@ -57,7 +58,7 @@ def sheet(study: Study) -> Sheet | None:
             rows.append(
                 [
                     *(cell.labels[axis] for axis in study.varying),
-                    measure.heading + ("" if flow is None else f" of flow {flow}"),
+                    measure.heading + ("" if flow is None else f" of {names_in([cell])[flow]}"),
                     *(measure.amount(drift.early), measure.amount(drift.late)),
                     "still drifting" if drift.ongoing else "level",
                     f"run with {_settings([case])}",
@@ -99,10 +100,7 @@ def _halves(case: Case) -> str:
     measure = _MEASURES[column]
     name = measure.name.lower()
     if flow is not None:
-        algorithm = cell.valid[0].flows[flow].get("algorithm")
-        name = f"the {name} of flow {flow}" + (
-            f" ({algorithm})" if isinstance(algorithm, str) else ""
-        )
+        name = f"the {name} of {names_in([cell])[flow]}"
     unit = {"share": "%", "goodput_bps": f" {measure.unit}"}.get(column, "")
     early, late = (f"{measure.amount(value)}{unit}" for value in (drift.early, drift.late))
     return f"{name} went from {early} in the first half to {late} in the second"

@@ -4,17 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from statistics import fmean
 
-from labctl.report import measures
-from labctl.report.findings.sweeps import levelling as levelling
-from labctl.report.measures import GOODPUT, Measure
+from labctl.report import relevance
+from labctl.report.flow_names import names_in
 from labctl.report.tables.flow_sheets import (
     common_settings,
     first_flow,
+    first_flow_name,
     first_flow_shares,
-    flow_name,
     group_name,
 )
 from labctl.report.wording import at, scope
+from labctl.results import measures
+from labctl.results.measures import GOODPUT, Measure
 from labctl.results.statistics import Estimate
 from labctl.results.study import Record, StudiedCell, Study
 
@@ -23,8 +24,14 @@ _FAIR = 0.99
 _QUEUEING_FACTOR, _QUEUEING_S = 1.25, 0.002
 
 
-def goodput_range(study: Study, cells: list[StudiedCell]) -> str:
-    return f"Goodput {_extent(study, cells, GOODPUT)}."
+def range_of(study: Study, cells: list[StudiedCell], measure: Measure) -> str:
+    subject = "Goodput" if measure == GOODPUT else f"The {measure.noun}"
+    return f"{subject} {_extent(study, _having(cells, measure), measure)}."
+
+
+def completions(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
+    if relevance.has_short_flows(study) and study.has(measures.COMPLETION_P50.column):
+        yield range_of(study, cells, measures.COMPLETION_P50)
 
 
 def directions(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
@@ -34,14 +41,15 @@ def directions(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     where = scope(study, two_way, study.varying) if len(two_way) < len(cells) else ""
     yield f"Flows go both ways{where}, and a trial's goodput is the sum of the two directions."
     for direction, way in (("forward", "to the far side"), ("back", "back")):
-        first = {
-            cell: flow["flow"]
-            for cell in cells
-            for flow in reversed(cell.own_flows)
-            if flow.get("direction") == direction
-        }
-        extent = _extent(study, list(first), GOODPUT, first)
-        yield f"The goodput of the first flow that goes {way} {extent}."
+        means = {cell: _one_way(cell, direction) for cell in cells}
+        extent = _extent_of(study, {cell: each for cell, each in means.items() if each.n}, GOODPUT)
+        yield f"The goodput of the flows that go {way} {extent}."
+
+
+def _one_way(cell: StudiedCell, direction: str) -> Estimate:
+    flows = [flow["flow"] for flow in cell.own_flows if flow.get("direction") == direction]
+    trials = cell.valid if flows else []
+    return Estimate.of(trial.goodput_of(flows) for trial in trials)
 
 
 def after_warmup(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
@@ -66,7 +74,7 @@ def after_warmup(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
 
 def delays(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     yield from _queueing(study, cells)
-    if measures.has_outages(study):
+    if relevance.has_outages(study):
         extent = _extent(study, _having(cells, measures.OUTAGE), measures.OUTAGE)
         yield f"The longest time without delivery {extent}."
 
@@ -94,7 +102,7 @@ def _strongest(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
         for label, own in common_settings(study, first_flow_shares(cells)).items():
             name = f"{study.baseline[0]} {label}"
             shares[name] = [cell.estimate("share", first_flow(cell)).mean for cell in own]
-        start = "The first flow's mean share"
+        start = f"The mean share of {first_flow_name(cells)}"
         start += ", averaged over the settings," if study.others(study.baseline[0]) else ""
     if len(shares) > 1:
         means = {name: fmean(each) for name, each in shares.items()}
@@ -106,7 +114,9 @@ def _strongest(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
 
 
 def _least_even(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
-    groups = [(cell, group) for cell in cells for group in cell.sharing]
+    every_group = ((cell, group) for cell in cells for group in cell.sharing)
+    if not (groups := [each for each in every_group if _fairness(*each).n]):
+        return
     cell, group = min(groups, key=lambda each: _fairness(*each).mean)
     index = _fairness(cell, group)
     if index.mean >= _FAIR:
@@ -124,7 +134,7 @@ def _least_even(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     most = max(group, key=lambda flow: cell.estimate("share", flow["flow"]).mean)
     share = cell.estimate("share", most["flow"])
     if share.low > 1 / len(group) or share.n == 1:
-        taker = f"flow {most['flow']} ({flow_name(most)})"
+        taker = names_in([cell])[most["flow"]]
         whose = "their" if among else "the"
         sentence += f", and {taker} takes {measures.SHARE.mean(share)}% of {whose} goodput"
     else:
@@ -153,7 +163,7 @@ def _apart(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
 
 
 def _queueing(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
-    measure = measures.rtt_under_load(study)
+    measure = relevance.rtt_under_load(study)
     rtts = {
         cell: (cell.estimate(measures.IDLE_RTT.column).mean, cell.estimate(measure.column).mean)
         for cell in _having(_having(cells, measure), measures.IDLE_RTT)
@@ -174,22 +184,21 @@ def _queueing(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
 def _path_changes(cell: StudiedCell) -> bool:
     """Then a longer round trip need not be the load's doing."""
     setup = cell.manifest.trial.setup if cell.manifest else None
-    return bool(setup and (setup.other_links or any(e.rtt_s is not None for e in setup.events)))
+    return bool(
+        setup
+        and (relevance.has_several_paths(setup) or any(e.rtt_s is not None for e in setup.events))
+    )
 
 
-def _extent(
-    study: Study,
-    cells: list[StudiedCell],
-    measure: Measure,
-    flows: Mapping[StudiedCell, int] | None = None,
-) -> str:
-    """Of the trials' means, or of those of one flow in each cell."""
-    means = {cell: cell.estimate(measure.column, flows[cell] if flows else None) for cell in cells}
+def _extent(study: Study, cells: list[StudiedCell], measure: Measure) -> str:
+    return _extent_of(study, {cell: cell.estimate(measure.column) for cell in cells}, measure)
 
+
+def _extent_of(study: Study, means: Mapping[StudiedCell, Estimate], measure: Measure) -> str:
     def told(cell: StudiedCell) -> str:
         return f"{measure.text(means[cell])}{at(cell, study.varying)}"
 
-    order = sorted(cells, key=lambda cell: means[cell].mean)
+    order = sorted(means, key=lambda cell: means[cell].mean)
     if len(order) == 1:
         return f"is {told(order[0])}"
     if len({measure.text(mean) for mean in means.values()}) == 1:

@@ -1,4 +1,4 @@
-"""The shape of goodput along a sweep. These describe means, and are not tested."""
+"""The shape of a measure along a sweep. These describe means, and are not tested."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,24 +6,29 @@ from itertools import accumulate
 
 from labctl.report.findings.costs import is_cost
 from labctl.report.wording import scope
+from labctl.results.measures import GOODPUT, Measure
 from labctl.results.study import StudiedCell, Study
 
 _LEVEL, _MOST_PARTS = 0.95, 3
 
 Curve = dict[str, float]
-"""Mean goodput by label, from the least label to the greatest."""
+"""Means by label, from the least label to the greatest."""
 
 
-def levelling(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
+def levelling(study: Study, cells: list[StudiedCell], measure: Measure) -> Iterator[str]:
     if not (axis := study.sweep):
         return
     numbers, curves = study.numbers(axis) or {}, {}
     for own in study.groups(study.others(axis), cells).values():
         if len(own) > 2:
             own.sort(key=lambda cell: numbers[cell.labels[axis]])
-            curves[own[0]] = {cell.labels[axis]: cell.estimate().mean for cell in own}
-    if curves:
-        yield (_least_enough if is_cost(study, axis) else _shapes)(study, axis, curves)
+            curves[own[0]] = {cell.labels[axis]: cell.estimate(measure.column).mean for cell in own}
+    if curves and measure == GOODPUT and is_cost(study, axis):
+        yield _least_enough(study, axis, curves)
+    elif curves and measure.has_gains:
+        yield _shapes(
+            study, axis, curves, "mean goodput" if measure == GOODPUT else f"the {measure.noun}"
+        )
 
 
 def _least_enough(study: Study, axis: str, curves: dict[StudiedCell, Curve]) -> str:
@@ -41,12 +46,12 @@ def _least_enough(study: Study, axis: str, curves: dict[StudiedCell, Curve]) -> 
     return f"{start} is {'; '.join(parts)}."
 
 
-def _shapes(study: Study, axis: str, curves: dict[StudiedCell, Curve]) -> str:
+def _shapes(study: Study, axis: str, curves: dict[StudiedCell, Curve], subject: str) -> str:
     alike = defaultdict(list)
     for cell, curve in curves.items():
         alike[_shape(curve, detailed=len(curves) == 1)].append(cell)
     parts = (shape + scope(study, cells, study.others(axis)) for shape, cells in alike.items())
-    return f"As {axis} grows, mean goodput {'; it '.join(parts)}."
+    return f"As {axis} grows, {subject} {'; it '.join(parts)}."
 
 
 def _shape(curve: Curve, detailed: bool) -> str:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from labctl.display.sheet import Amount, Entry, Sheet
 from labctl.report.wording import count, listed, setting, span
-from labctl.results.study import Study
+from labctl.results.study import GOODPUT, Study
 from labctl.spec.testbeds import testbed_kind
 
 _MOST_TRIALS_NAMED, _MOST_NOTES = 12, 5
@@ -48,10 +48,10 @@ def warnings(study: Study) -> list[str]:
     return found
 
 
-def limits(study: Study) -> list[str]:
+def limits(study: Study, column: str = GOODPUT) -> list[str]:
     """How far even a flawless run can be trusted."""
-    estimates = {cell: cell.estimate() for cell in study.cells if cell.valid}
-    widths = {c: e.relative_half_width for c, e in estimates.items() if e.n > 1 and e.mean}
+    estimates = {cell: cell.estimate(column) for cell in study.cells if cell.values(column)}
+    widths = {c: abs(e.relative_half_width) for c, e in estimates.items() if e.n > 1 and e.mean}
     found = []
     if widths:
         counts = span([str(n) for n in sorted(each.n for each in estimates.values())])

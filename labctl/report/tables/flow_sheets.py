@@ -5,27 +5,24 @@ from itertools import zip_longest
 from statistics import fmean
 
 from labctl.display.sheet import Amount, Entry, Sheet
-from labctl.report import measures
+from labctl.report import relevance
 from labctl.report.findings import drift
-from labctl.report.measures import Measure
+from labctl.report.flow_names import names_in, what_it_runs
 from labctl.report.tables.goodput_sheets import MEANS, labels
 from labctl.report.wording import count, listed
+from labctl.results import measures
+from labctl.results.measures import Measure
 from labctl.results.statistics import Estimate
 from labctl.results.study import Record, StudiedCell, Study
 
 
-def flow_name(flow: Record) -> str:
-    """What it runs: 'reno', 'scalable a=1/50 b=1/8', 'udp, cross traffic'."""
-    texts = {key: value for key, value in flow.items() if isinstance(value, str) and value}
-    kind = texts.get("algorithm") or texts.get("protocol") or "tcp"
-    name = " ".join(filter(None, (kind, texts.get("parameters"))))
-    if (flow.get("streams") or 0) > 1:
-        name += f", {flow['streams']:.0f} streams"
-    return f"{name}, cross traffic" if texts.get("role") == "cross" else name
-
-
 def first_flow(cell: StudiedCell) -> int:
     return int(cell.own_flows[0]["flow"])
+
+
+def first_flow_name(cells: list[StudiedCell]) -> str:
+    numbers = {first_flow(cell) for cell in cells if cell.own_flows}
+    return names_in(cells)[numbers.pop()] if len(numbers) == 1 else "the first tested flow"
 
 
 def first_flow_shares(cells: list[StudiedCell]) -> list[StudiedCell]:
@@ -68,7 +65,8 @@ def rivals(study: Study) -> Sheet | None:
         for rank, label in enumerate(sorted(means, key=means.__getitem__, reverse=True), 1)
     ]
     axis, settings = study.baseline[0], max(map(len, by_label.values()), default=0)
-    header = ["Rank", axis, "All flows (Mbit/s)", "First flow (Mbit/s)", "First flow's share (%)"]
+    name = first_flow_name(study.cells)
+    header = ["Rank", axis, "All flows (Mbit/s)", f"Goodput of {name} (Mbit/s)", "Its share (%)"]
     title = f"Each {axis}, ranked over all settings by the flows' total"
     note = f"Means of the cells' means over {count(settings, 'setting')}. The order is not tested."
     note += drift.caption(study, "share")
@@ -78,7 +76,7 @@ def rivals(study: Study) -> Sheet | None:
 def behaviour(study: Study) -> Sheet | None:
     wanted = [measures.STABILITY, measures.IDLE_RTT, measures.LOADED_RTT, measures.PING_RTT]
     wanted += [measures.RETRANSMISSIONS, measures.COMPLETION]
-    if measures.has_outages(study):
+    if relevance.has_outages(study):
         wanted.append(measures.OUTAGE)
     shown = [measure for measure in wanted if study.has(measure.column)]
     rows = [
@@ -87,7 +85,11 @@ def behaviour(study: Study) -> Sheet | None:
     ]
     header = [*study.varying, *(measure.heading for measure in shown)]
     title, note = "Stability, delay and loss", f"{MEANS} A lower stability is steadier."
-    if any(cell.manifest and cell.manifest.trial.setup.other_links for cell in study.cells):
+    if any(
+        relevance.has_several_paths(cell.manifest.trial.setup)
+        for cell in study.cells
+        if cell.manifest
+    ):
         note += " Round trips are means over all the paths; flows.csv has each flow's."
     return Sheet("behaviour", title, study.testbed, header, rows, note) if shown else None
 
@@ -121,11 +123,13 @@ def shares(study: Study) -> Sheet | None:
     several = _has_several_groups(study)
     sharing = [measures.SHARE, measures.FAIRNESS] if several else [measures.SHARE]
     shown = [measures.GOODPUT, *sharing, measures.STABILITY]
+    if study.has_rivals and any(map(relevance.queueing_s, study.cells)):
+        shown += [measures.RTT_P50, measures.RTT_P95]
     flows = [(cell, flow) for cell in study.cells for flow in (cell.valid or cell.trials)[0].flows]
     rows: list[list[Entry]] = [
         [
             *labels(cell, study.varying),
-            *(Amount(flow["flow"]), str(flow["sender"]), flow_name(flow)),
+            *(Amount(flow["flow"]), str(flow["sender"]), what_it_runs(flow)),
             *(_marked(cell, measure, flow["flow"]) for measure in shown),
         ]
         for cell, flow in flows
@@ -162,7 +166,9 @@ def streams(study: Study) -> Sheet | None:
         [
             *labels(cell, study.varying),
             *(Amount(flow["flow"]), Amount(stream)),
-            Amount(estimate.mean, 0, estimate.half_width),
+            Amount(
+                estimate.mean, 0, estimate.half_width, bounds=measures.bounds_of("received_bytes")
+            ),
         ]
         for cell in study.cells
         for flow in cell.own_flows

@@ -1,4 +1,4 @@
-"""The tables of goodput: summarised as in the Sandia reports, compared, and trial by trial."""
+"""The tables of goodput or another measure: summarised, compared, and trial by trial."""
 
 import math
 from collections import defaultdict
@@ -8,9 +8,9 @@ from dataclasses import replace
 from labctl.display.sheet import Amount, Entry, Sheet
 from labctl.display.text import one_line
 from labctl.report.findings import drift
-from labctl.report.measures import GOODPUT, RETRANSMISSIONS, VOLUME, Measure
 from labctl.report.wording import setting
 from labctl.results.contrasts import Contrasts
+from labctl.results.measures import GOODPUT, RETRANSMISSIONS, VOLUME, Measure
 from labctl.results.study import StudiedCell, Study
 from labctl.spec.testbeds import testbed_kind
 
@@ -24,14 +24,18 @@ def labels(cell: StudiedCell, axes: Sequence[str]) -> list[Entry]:
     return [cell.labels[axis] for axis in axes]
 
 
-def summary(study: Study) -> Sheet:
+def summary(study: Study, lead: Measure = GOODPUT) -> Sheet:
+    """Another measure takes the place of the bytes received."""
     across = list(dict.fromkeys(axis for record in study.records for axis in record.columns))
     asked = [*(axis for record in study.records for axis in record.rows), *study.axes]
     down = [axis for axis in dict.fromkeys(asked) if axis not in across]
     columns = study.groups(across)
-    shown = (VOLUME, GOODPUT) if len(columns) <= _MOST_COLUMNS_WITH_VOLUME else (GOODPUT,)
+    shown = [VOLUME, GOODPUT] if len(columns) <= _MOST_COLUMNS_WITH_VOLUME else [GOODPUT]
+    if lead != GOODPUT:
+        shown = [lead, GOODPUT] if len(shown) > 1 and lead.column != GOODPUT.column else [lead]
     names = [setting(cells[0], across) for cells in columns.values()]
-    header = [", ".join(filter(None, (m.unit, name))) for m in shown for name in names]
+    headings = [measure.unit if lead == GOODPUT else measure.heading for measure in shown]
+    header = [", ".join(filter(None, (heading, name))) for heading in headings for name in names]
     rows: list[list[Entry]] = []
     details: dict[str, list[str | int]] = defaultdict(list)
     for key, cells in study.groups(down).items():
@@ -48,15 +52,24 @@ def summary(study: Study) -> Sheet:
             for column in columns
         ]
         rows.append([*key, *means])
-    note = f"{MEANS} A GByte is 2^30 bytes."
-    if study.is_two_way:
-        note += " Where flows go both ways, these are sums of the two directions."
-    if any(len(cell.valid) < len(cell.trials) for cell in study.cells):
+    note = MEANS + (" A GByte is 2^30 bytes." if lead == GOODPUT else which_is_better(lead))
+    if study.is_two_way and study.trials[0].flow is None:
+        note += " Where flows go both ways, rates are sums of the two directions."
+    if any(isinstance(entry, Amount) and "*" in entry.mark for row in rows for entry in row):
         note += " * Some trials are left out."
-    note += drift.note(study, GOODPUT.column)
+    note += drift.note(study, *(measure.column for measure in shown))
     kinds = [testbed_kind(record.testbed) for record in study.records]
     title = min(kinds, key=lambda kind: kind.records_set_up).rates_title  # the weakest claim
+    title = title if lead == GOODPUT else lead.name
     return Sheet("summary", title, study.testbed, [*down, *header], rows, note, details)
+
+
+def which_is_better(measure: Measure) -> str:
+    return f" For the {measure.noun}, {measure.better} is better." if measure.better else ""
+
+
+def _name(table: str, measure: Measure) -> str:
+    return table if measure == GOODPUT else f"{table}-{measure.slug}"
 
 
 def _details(cell: StudiedCell) -> list[str | int]:
@@ -70,8 +83,8 @@ def _details(cell: StudiedCell) -> list[str | int]:
 
 def _mean(cell: StudiedCell, measure: Measure) -> Amount:
     estimate = cell.estimate(measure.column)
-    amount = measure.mean(estimate) if measure is GOODPUT else measure.amount(estimate.mean)
-    mark = "*" if len(cell.valid) < len(cell.trials) else ""
+    amount = measure.amount(estimate.mean) if measure is VOLUME else measure.mean(estimate)
+    mark = "*" if len(cell.valid) < len(cell.trials) or 0 < estimate.n < len(cell.valid) else ""
     return replace(amount, mark=mark + drift.mark(cell, measure.column))
 
 
@@ -91,8 +104,8 @@ def statistics(study: Study) -> Sheet:
     return Sheet("statistics", title, study.testbed, [*study.axes, *header], rows, note, details)
 
 
-def gains(study: Study, contrasts: Contrasts) -> Sheet | None:
-    if not (study.baseline and contrasts.gains):
+def gains(study: Study, contrasts: Contrasts, measure: Measure = GOODPUT) -> Sheet | None:
+    if not (study.baseline and contrasts.gains and measure.has_gains):
         return None
     axis, label = study.baseline
     axes = [*study.others(axis), axis]
@@ -101,32 +114,36 @@ def gains(study: Study, contrasts: Contrasts) -> Sheet | None:
         gain = each.comparison.gain
         percents = (Amount(100 * value, 1) for value in (gain.value, gain.low, gain.high))
         rows.append([*labels(each.cell, axes), *percents, each.comparison.verdict])
-    header = [*axes, "Gain (%)", "95% from", "95% to", "Verdict"]
+    kind = "Gain" if measure == GOODPUT else "Change"
+    header = [*axes, f"{kind} (%)", "95% from", "95% to", "Verdict"]
     note = (
         "Each interval stands alone. Verdicts allow for the number of comparisons, so an "
         "interval can miss 0 and still be no clear difference."
-    ) + drift.caption(study, GOODPUT.column)
-    return Sheet("gains", f"Gain in goodput over {axis} {label}", study.testbed, header, rows, note)
+    ) + drift.caption(study, measure.column)
+    title = f"{kind} in {measure.noun} over {axis} {label}"
+    return Sheet(_name("gains", measure), title, study.testbed, header, rows, note)
 
 
-def ranking(study: Study, contrasts: Contrasts) -> Sheet | None:
+def ranking(study: Study, contrasts: Contrasts, measure: Measure = GOODPUT) -> Sheet | None:
     if not study.baseline or study.pair or study.baseline[0] == study.sweep:
         return None
     if not any(len(each.cells) > 2 for each in contrasts.rankings):
         return None
     axis, rows = study.baseline[0], []
     for each in contrasts.rankings:
-        verdicts = ["", *(lead.verdict.replace("higher", "lower") for lead in each.leads)]
+        behind = "lower" if each.ahead == "higher" else "higher"
+        verdicts = ["", *(lead.verdict.replace(each.ahead, behind) for lead in each.leads)]
         for place, (cell, verdict) in enumerate(zip(each.cells, verdicts, strict=True), 1):
             named = [*labels(cell, study.others(axis)), Amount(place), cell.labels[axis]]
-            rows.append([*named, GOODPUT.mean(cell.estimate()), verdict])
-    header = [*study.others(axis), "Rank", axis, GOODPUT.heading, "Against the first"]
-    title, note = f"Each {axis}, ranked by mean goodput", drift.caption(study, GOODPUT.column)
-    return Sheet("ranking", title, study.testbed, header, rows, MEANS + note)
+            rows.append([*named, measure.mean(cell.estimate(measure.column)), verdict])
+    header = [*study.others(axis), "Rank", axis, measure.heading, "Against the first"]
+    title = f"Each {axis}, ranked by {'mean goodput' if measure == GOODPUT else measure.noun}"
+    note = drift.caption(study, measure.column)
+    return Sheet(_name("ranking", measure), title, study.testbed, header, rows, MEANS + note)
 
 
-def trials(study: Study) -> Sheet:
-    measures = (VOLUME, GOODPUT, RETRANSMISSIONS)
+def trials(study: Study, lead: Measure = GOODPUT) -> Sheet:
+    measures = list(dict.fromkeys([VOLUME, GOODPUT, RETRANSMISSIONS, lead]))
     rows = [
         [
             *labels(cell, list(study.axes)),

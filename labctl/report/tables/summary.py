@@ -8,6 +8,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from labctl.display.sheet import Sheet
 from labctl.display.text import decimals_for
 from labctl.measure.trial_result import TrialResult, by_cell
 from labctl.results.stopping import shortfall
@@ -52,12 +53,25 @@ def table(record: RunRecord, results: Sequence[TrialResult]) -> Table:
     return drawn
 
 
-def notes(record: RunRecord, results: Sequence[TrialResult]) -> list[str]:
+def table_of(sheet: Sheet) -> Table:
+    drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for name, is_numeric in zip(sheet.header, sheet.numeric, strict=True):
+        lines = Text(name.replace(", ", "\n") if is_numeric else name)
+        drawn.add_column(lines, justify="right" if is_numeric else "left", no_wrap=True)
+    for row in sheet.rows:
+        drawn.add_row(*(Text(str(entry)) for entry in row))
+    return drawn
+
+
+def notes(record: RunRecord, results: Sequence[TrialResult], sheet: Sheet | None) -> list[str]:
+    """`sheet` is what was shown in place of the table of goodput."""
     valid = [len(own) for own in by_cell(r for r in results if r.status == "ok").values()]
     counts = " to ".join(map(str, sorted({min(valid), max(valid)}))) if valid else 0
     across = f" Across: {', '.join(record.columns)}." if record.columns else ""
     what = testbed_kind(record.testbed).rate
     lines = [f"Mean {what}; valid trials a cell: {counts}.{across}"]
+    if sheet:
+        lines = [f"{sheet.note} Valid trials a cell: {counts}."]
     if lack := shortfall(record, results):
         lines.append(f"Unfinished: {lack}.")
     if left_out := sum(result.status != "ok" for result in results):
