@@ -15,6 +15,7 @@ EXPERIMENTS = "experiments"
 TUNING = "experiments/tuning"
 KERNELS = "kernels"
 INVENTORIES = "inventories"
+PROGRAMS = "programs"
 _SUFFIXES = (".yaml", ".yml", ".ini")
 
 

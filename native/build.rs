@@ -3,12 +3,14 @@
 use std::path::Path;
 use std::{env, fs, io};
 
+const FOLDERS: [&str; 5] = ["experiments", "inventories", "kernels", "playbooks", "programs"];
+
 fn main() -> io::Result<()> {
     let shipped = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("_shipped");
     if shipped.exists() {
         fs::remove_dir_all(&shipped)?;
     }
-    for folder in ["experiments", "inventories", "kernels", "playbooks"] {
+    for folder in FOLDERS {
         println!("cargo::rerun-if-changed=../{folder}");
         copy(&Path::new("..").join(folder), &shipped.join(folder))?;
     }

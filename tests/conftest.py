@@ -46,7 +46,9 @@ def lab_kernel():
     subprocess.run(provision, check=True)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if "quinn" not in config.option.markexpr:
+        items[:] = [item for item in items if not item.get_closest_marker("quinn")]
     for item in items:
         if item.get_closest_marker("lab"):
             item.fixturenames.insert(0, "lab_kernel")

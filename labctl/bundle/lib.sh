@@ -165,6 +165,14 @@ set_offloads() {
   done
 }
 
+# Usage: split_udp_batches DEVICE; a virtual interface would pass a program's batch of datagrams on
+# whole, and a queue would then count it and lose it as one packet.
+split_udp_batches() {
+  [[ $(ethtool -k "$1") == *$'\ntx-udp-segmentation: on'* ]] || return 0
+  set_offloads "$1" tx-udp-segmentation tx-udp-segmentation off
+  await_carrier "$1"
+}
+
 # Usage: find_qdisc DEVICE root|ingress; sets $present. Older tc cannot select it by itself.
 find_qdisc() {
   local all line
@@ -296,6 +304,25 @@ await() {
 }
 
 await_end() { while running "$1"; do pause 0.2; done; }
+
+# Usage: await_program NAME TITLE; its supervisor gets ready, or ends and says why.
+await_program() {
+  local said=()
+  until pause 0.02 && has_said "$1" ready; do
+    ! running "$1" || continue
+    [ ! -s "raw/$1.log" ] || mapfile -t said < <(tail -n 5 "raw/$1.log" | tail -c 500 | tr '\0-\11\13-\37' ' ')
+    fail "$2 $(tail -n 1 "raw/$1.err"); it said: ${said[*]:-nothing}"
+  done
+}
+
+# Usage: clear_after_program NAME; its supervisor ends all its processes, unless that is killed.
+clear_after_program() {
+  local process
+  for process in /proc/[0-9]*; do
+    [ ! "$process/cwd" -ef "$1.work" ] || kill -KILL "${process#/proc/}" 2>/dev/null || true
+  done
+  rm -rf "$1.work"
+}
 
 listening() { [ -n "$(ss -Hltn "sport = :$1")" ]; }
 

@@ -20,7 +20,10 @@ def manifest_of(trial: Trial, topology: Topology, testbed: str) -> Manifest:
     wired = topology.by_link
     links = [link.at_mtu(each.mtu) for link, each in zip(trial.setup.links, wired, strict=True)]
     setup = trial.setup.model_copy(update={"link": links[0], "other_links": links[1:]})
-    rtts_s = [each.idle_rtt_s(link.rtt_s) for link, each in zip(links, wired, strict=True)]
+    rtts_s = [
+        each.idle_rtt_s(link.rtt_s) + setup.longest_added_rtt_s(link)
+        for link, each in zip(links, wired, strict=True)
+    ]
     opens_s = opening_times(setup, rtts_s, topology.launch_s)
     trial = trial.model_copy(update={"setup": setup, "method": METHOD, "opens_s": opens_s})
     return Manifest(

@@ -12,13 +12,14 @@ _SECTIONS = {
     "Experiments (labctl run NAME)": locations.EXPERIMENTS,
     "Tuning profiles (tuning: NAME)": locations.TUNING,
     "Kernel recipes (algorithm: NAME, labctl provision --kernel NAME)": locations.KERNELS,
+    "Programs (tool: NAME)": locations.PROGRAMS,
     "Inventories (-i NAME)": locations.INVENTORIES,
 }
 
 
 @click.command("list")
 def command() -> None:
-    """Show the experiments, profiles, recipes and inventories at hand."""
+    """Show the experiments, profiles, recipes, programs and inventories at hand."""
     for heading, folder in _SECTIONS.items():
         say(heading)
         files = locations.named_files(folder)

@@ -9,6 +9,7 @@ from labctl.plan.trial import Setup
 from labctl.shell import command
 
 OUTPUT = "capture.pcap"
+_UNREAD = {"udp", "quic"}  # their headers tell nothing of the transfer
 _SNAP_BYTES = 96  # Ethernet, IPv4 and the longest TCP header, with its SACK blocks
 _LONG_SNAP_BYTES = 128  # with IPv6, or the header of a capture on all interfaces
 _SCTP_SNAP_BYTES = 256  # 40 gap blocks or more
@@ -17,15 +18,15 @@ _FILE_HEADER_BYTES, _PACKET_HEADER_BYTES = 24, 16
 
 
 def capturing_hosts(setup: Setup) -> list[str]:
-    return list(dict.fromkeys(flow.sender for flow in setup.flows if flow.protocol != "udp"))
+    return list(dict.fromkeys(flow.sender for flow in setup.flows if flow.protocol not in _UNREAD))
 
 
 def arm(setup: Setup, host: str, interfaces: list[str], deadline_s: float) -> list[str]:
-    protocols = sorted({flow.protocol for flow in setup.flows} - {"udp"})
+    protocols = sorted({flow.protocol for flow in setup.flows} - _UNREAD)
     ours = f"portrange {setup.flows[0].port}-{setup.flows[-1].port}"
     ports = " or ".join(f"{protocol} {ours}" for protocol in protocols)
     if host in setup.receivers:  # seen from here, the flows that arrive would give wrong figures
-        sent = (flow for flow in setup.flows if flow.sender == host and flow.protocol != "udp")
+        sent = (f for f in setup.flows if f.sender == host and f.protocol in protocols)
         ports = " or ".join(f"{flow.protocol} port {flow.port}" for flow in sent)
     interface = interfaces[0] if len(interfaces) == 1 else "any"
     snap = _LONG_SNAP_BYTES if setup.link.ipv6 or interface == "any" else _SNAP_BYTES

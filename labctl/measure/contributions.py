@@ -12,6 +12,7 @@ from labctl.errors import TrialError
 from labctl.parts import registry
 from labctl.parts.part import Part
 from labctl.parts.plugins import PlugIn
+from labctl.parts.program_files import ProgramFile
 from labctl.store.durable import write_file
 from labctl.store.trial_folder import PLUGINS_FILE, AddedPart, TrialFolder
 
@@ -88,12 +89,16 @@ def _read(file: Path) -> dict[str, _Outcome]:
     return json.loads(file.read_bytes()) if file.exists() else {}
 
 
-def _attempt(plugin: PlugIn, part: P, shape: TypeAdapter[T], work: Callable[[P], T]) -> _Outcome:
+def _attempt(
+    plugin: PlugIn | ProgramFile, part: P, shape: TypeAdapter[T], work: Callable[[P], T]
+) -> _Outcome:
     try:
         return {"value": shape.dump_python(shape.validate_python(work(part)), mode="json")}
     except TrialError as error:
         return {"error": str(error)}
     except (Exception, SystemExit) as error:
+        if isinstance(plugin, ProgramFile):
+            raise  # its raw files are read by labctl's own code
         if isinstance(error, ValidationError):
             problem = f"its {part.kind} gave {error.errors()[0]['input']!r:.60}"
             return {"error": f"{plugin.name}: {problem}, which is not what a {part.kind} gives"}

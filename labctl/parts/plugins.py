@@ -11,6 +11,7 @@ from importlib import metadata
 from pathlib import Path
 from types import ModuleType
 
+from labctl import locations
 from labctl.errors import InputError
 
 FOLDER = "labctl_plugins"
@@ -42,6 +43,8 @@ def sources_in_lab_folder() -> dict[str, bytes]:
 
 def from_sources(sources: Mapping[str, bytes]) -> Iterator[PlugIn]:
     for name, source in sources.items():
+        if Path(name).parts[0] == locations.PROGRAMS:
+            continue
         digest = _digest(source)
         module = ModuleType(f"{FOLDER}_{digest}")
         module.__file__ = str(Path(name).absolute())

@@ -2,17 +2,19 @@
 
 import importlib
 import re
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
 from labctl.errors import InputError, LabctlError
-from labctl.parts import plugins
+from labctl.parts import plugins, program_files
 from labctl.parts.part import Part
 from labctl.parts.plugins import PlugIn
+from labctl.parts.program_files import ProgramFile
 
 # By kind, so that planning a run need not import what measures one.
 _OWN_MODULES = {
@@ -22,7 +24,9 @@ _OWN_MODULES = {
     "check": ("measure.checks",),
     "metric": ("measure.metrics",),
 }
+_PROGRAM_TOOLS = "traffic.programs.tool"
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+_gathering = threading.RLock()
 
 P = TypeVar("P", bound=Part)
 
@@ -30,8 +34,9 @@ P = TypeVar("P", bound=Part)
 class Registry:
     def __init__(self, sources: Mapping[str, bytes]) -> None:
         self.sources = dict(sources)
-        """Of the lab folder's plug-ins, by path."""
+        """Of the lab folder's plug-ins, and of all programs' files, by path."""
         self.plugins = [*plugins.installed(), *plugins.from_sources(sources)]
+        self.programs = list(program_files.from_sources(sources))
         self._origins = {
             part: each for each in self.plugins for part in _parts_of(each.module, each.name)
         }
@@ -39,28 +44,48 @@ class Registry:
 
     @property
     def digests(self) -> dict[str, str]:
-        return {each.name: each.digest for each in self.plugins}
+        return {each.name: each.digest for each in self.plugins} | {
+            each.name: each.digest for each in self.programs
+        }
 
     def all(self, kind: Callable[..., P]) -> dict[str, P]:
         """By name, with labctl's own first."""
         name = cast(Part, kind).kind
-        if name not in self._by_kind:
-            self._by_kind[name] = self._gather(name)
+        with _gathering:  # or two threads might each make a program's tool
+            if name not in self._by_kind:
+                self._by_kind[name] = self._gather(name)
         return self._by_kind[name]
 
-    def origin(self, part: Part) -> PlugIn | None:
-        """None for one of labctl's own."""
-        return self._origins.get(part)
+    def origin(self, part: Part) -> PlugIn | ProgramFile | None:
+        """None for one that is in labctl's own code."""
+        return self._origins.get(part) or self._of_programs(part.kind).get(part)
+
+    def _of_programs(self, kind: str) -> dict[Part, ProgramFile]:
+        return self._program_tools if kind == "tool" else {}
+
+    @cached_property
+    def _program_tools(self) -> dict[Part, ProgramFile]:
+        make = importlib.import_module(f"labctl.{_PROGRAM_TOOLS}").ProgramTool
+        for file in self.programs:
+            if not _NAME.fullmatch(file.tool_name):
+                raise InputError(
+                    f"{file.name}: give it a short name of letters, digits, '_' and '-', "
+                    "which begins with a letter"
+                )
+        return {make(file): file for file in self.programs}
 
     def _gather(self, kind: str) -> dict[str, Part]:
         own = (importlib.import_module(f"labctl.{name}") for name in _OWN_MODULES[kind])
         found = {part.name: part for each in own for part in _parts_of(each, each.__name__)}
-        for part, plugin in self._origins.items():
+        added: dict[Part, PlugIn | ProgramFile] = {**self._of_programs(kind)}
+        added.update(self._origins)
+        for part, origin in added.items():
             if part.kind != kind:
                 continue
-            if any(part.name in (other.name, *other.aliases) for other in found.values()):
+            namesakes = (each for each in found.values() if part.name in (each.name, *each.aliases))
+            if not all(each.gives_way for each in namesakes):
                 raise InputError(
-                    f"{plugin.name}: a {kind} called '{part.name}' exists already; rename this one"
+                    f"{origin.name}: a {kind} called '{part.name}' exists already; rename this one"
                 )
             found[part.name] = part
         return found
@@ -109,7 +134,8 @@ def blaming() -> Iterator[None]:
 
 @cache
 def _of_lab_folder() -> Registry:
-    return _of_sources(tuple(plugins.sources_in_lab_folder().items()))
+    sources = plugins.sources_in_lab_folder() | program_files.sources_at_hand()
+    return _of_sources(tuple(sources.items()))
 
 
 @lru_cache(maxsize=4)

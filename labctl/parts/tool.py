@@ -24,6 +24,14 @@ class Handshake(NamedTuple):
     """Whether each stream waits for the last, so that their delays add up."""
 
 
+class Need(NamedTuple):
+    """A command that a host must have, and the packages that bring it, where those are known."""
+
+    command: str
+    apt: str | None = None
+    dnf: str | None = None
+
+
 class Tool(Part, ABC):
     """`arm`, `ready`, `go` and `collect` give lines of shell for the sender or the receiver."""
 
@@ -36,6 +44,11 @@ class Tool(Part, ABC):
     protocols: tuple[str, ...] = ("tcp",)
     takes: tuple[str, ...] = ()
     """Which it honours of a flow's algorithm, window, streams, size, message, rate and stop."""
+    algorithms: tuple[str, ...] = ()
+    """Its own congestion controls, the default first. Without any, a flow's is the kernel's."""
+    needs_root_for = ""
+    fingerprint = ""
+    """A digest of what it runs, if a run may not be resumed once that has changed."""
     is_default = True
     """Whether labctl may choose it for a flow that names no tool."""
     is_sampled = False
@@ -44,6 +57,12 @@ class Tool(Part, ABC):
     """Between opening its connections and sending."""
     lab_s_per_s = 0.01
     """The wall time that its timers cost the virtual lab, for the forecast."""
+    lab_s_per_packet = 0.0
+    """The same for each packet, if the program and not the kernel handles them."""
+
+    @property
+    def needs(self) -> list[Need]:
+        return [Need(self.program, apt=self.program)]
 
     def mistake(self) -> str | None:
         if not isinstance(getattr(self, "program", None), str):

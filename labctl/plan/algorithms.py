@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from labctl.parts import registry
+from labctl.parts.tool import Tool
 from labctl.plan.flow import Flow
 from labctl.spec.experiment import Cell
 from labctl.spec.recipe import Recipes
@@ -11,6 +13,8 @@ from labctl.spec.validation import suggest
 def choose(cell: Cell, index: int, recipes: Recipes) -> dict[str, Any]:
     """The fields of a Flow that describe its algorithm."""
     asked = cell.settings.flows[index].algorithm
+    if tool := _with_own_algorithms(cell, index):
+        return {"algorithm": _own_algorithm(cell, index, tool), "kernel_algorithm": None}
     if asked is None:
         return {"algorithm": None, "kernel_algorithm": None}
     origin = cell.origin("flows", index, "algorithm")
@@ -22,6 +26,30 @@ def choose(cell: Cell, index: int, recipes: Recipes) -> dict[str, Any]:
         "parameters": {key: asked.parameters.get(key, declared[key].default) for key in declared},
         "sysctls": sysctls,
     }
+
+
+def recipe_name(flow: Flow) -> str:
+    """Of the recipe that its algorithm may have. A program's own, such as QUIC's, has none."""
+    return flow.algorithm if flow.algorithm and flow.kernel_algorithm else ""
+
+
+def _with_own_algorithms(cell: Cell, index: int) -> Tool | None:
+    flow, tools = cell.settings.flows[index], registry.all_of(Tool)
+    fitting = (t for t in tools.values() if t.is_default and flow.protocol in t.protocols)
+    tool = tools[flow.tool] if flow.tool else next(fitting, None)
+    return tool if tool and tool.algorithms else None
+
+
+def _own_algorithm(cell: Cell, index: int, tool: Tool) -> str:
+    asked, origin = cell.settings.flows[index].algorithm, cell.origin("flows", index, "algorithm")
+    if asked is None:
+        return tool.algorithms[0]
+    if asked.name not in tool.algorithms:
+        cure = suggest(asked.name, tool.algorithms)
+        raise origin.error(f"{tool.name} has no algorithm '{asked.name}'; {cure}")
+    if asked.parameters:
+        raise origin.error(f"{tool.name}'s algorithms have no parameters; write the name alone")
+    return asked.name
 
 
 def refuse_rival_parameters(cell: Cell, flows: list[Flow]) -> None:
@@ -56,10 +84,10 @@ def kernels(cell: Cell, flows: list[Flow], recipes: Recipes) -> dict[str, str]:
     named = set(kernels)
     for index, flow in enumerate(flows):
         # Another kernel's algorithm of the same name would lack the recipe's changes.
-        recipe = recipes.used.get(flow.algorithm) if flow.algorithm else None
+        recipe = recipes.used.get(recipe_name(flow))
         if recipe is None or recipe.is_plain:
             continue
-        siblings = {f.algorithm for f in flows if f.algorithm and f.sender == flow.sender}
+        siblings = {recipe_name(f) for f in flows if f.sender == flow.sender} - {""}
         others = {recipes.kernel_name(name) for name in siblings - {recipe.name}}
         namesake = flow.sender not in named and recipe.algorithm in others
         origin = cell.origin("flows", index, "algorithm")
@@ -84,7 +112,7 @@ def _refuse_collisions(
     """Of the C files that one host would hold at once."""
     held = {host: [recipes.read(name)] for host, name in kernels.items()}
     for index, flow in enumerate(flows):
-        recipe = recipes.used.get(flow.algorithm or "")
+        recipe = recipes.used.get(recipe_name(flow))
         if recipe is None or not recipe.is_loadable:
             continue
         kernel = recipes.used.get(kernels.get(flow.sender, ""))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
 from labctl.errors import InputError, LabctlError
+from labctl.provision import programs
 from labctl.provision.kernels import boot, recipe_variables, runs_recipe
 from labctl.provision.plays import Plays, Reporter
 from labctl.spec.inventory import Inventory, InventoryHost
@@ -53,7 +54,8 @@ def provision_hosts(
     wanted = {host: recipe for host in hosts if recipe and host in inventory.endpoints}
     _check(plays, hosts, wanted)
     profile = tuning.model_dump(exclude_none=True) if tuning else {}
-    configured = plays.run("configure-hosts.yaml", hosts, {"test_network_tuning": profile})
+    variables = {"test_network_tuning": profile, "tools_programs": programs.for_ansible()}
+    configured = plays.run("configure-hosts.yaml", hosts, variables)
     if configured.status:
         raise LabctlError(configured.describe_failure())
     releases = boot(plays, wanted) if wanted else {}

@@ -49,6 +49,7 @@ lacking() {
       sch_tbf) attempt="tc qdisc add dev lo root tbf rate 1mbit burst 10k limit 10k" ;;
       # tc exits with 2 if the kernel refuses, and with 1 if it wants more options itself.
       sch_*) attempt="tc qdisc add dev lo root ${module#sch_}; [ \$? != 2 ]" ;;
+      tcp_*) attempt="grep -qw ${module#tcp_} /proc/sys/net/ipv4/tcp_available_congestion_control || modprobe -n $module" ;;
       *) attempt="modprobe -n $module" ;;
     esac
     unshare --net sh -c "$attempt" &>/dev/null || echo "lacking $module"

@@ -10,12 +10,15 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from labctl.errors import InputError
+from labctl.plan.algorithms import recipe_name
 from labctl.plan.plan import Plan
 from labctl.spec.experiment import load_experiment
 from labctl.spec.inventory import Inventory
 from labctl.spec.recipe import Recipe
 from labctl.spec.settings import Repeat
 from labctl.store.run_folder import RunFolder
+
+_PROGRAM = "program "
 
 
 def require_same(earlier: RunFolder, plan: Plan, inventory: Inventory) -> None:
@@ -40,9 +43,10 @@ def require_same(earlier: RunFolder, plan: Plan, inventory: Inventory) -> None:
 def require_same_recipes(earlier: RunFolder, plan: Plan) -> None:
     for name, digest in recipe_digests(plan).items():
         if earlier.record.recipes.get(name, digest) != digest:
-            raise _refusal(
-                earlier, f"kernel recipe '{name}' (it, or a file that it names, has changed)"
-            )
+            what = f"kernel recipe '{name}' (it, or a file that it names, has changed)"
+            if name.startswith(_PROGRAM):
+                what = f"{name} (its file in programs/, or one in its folder, has changed)"
+            raise _refusal(earlier, what)
 
 
 def _refusal(earlier: RunFolder, what: str) -> InputError:
@@ -92,11 +96,14 @@ def _older_digest(inventory: Inventory) -> str:
 
 
 def recipe_digests(plan: Plan) -> dict[str, str]:
-    """Of those that the cells name: an edited patch must not enter a run halfway."""
+    """Of those that the cells name: an edited patch or program must not enter a run halfway."""
     named = {name for cell in plan.cells for name in cell.setup.kernels.values()}
-    named |= {flow.algorithm or "" for cell in plan.cells for flow in cell.setup.flows}
+    named |= {recipe_name(flow) for cell in plan.cells for flow in cell.setup.flows}
     used = plan.recipes.used
-    return {name: _recipe_digest(recipe) for name, recipe in used.items() if name in named}
+    recipes = {name: _recipe_digest(recipe) for name, recipe in used.items() if name in named}
+    tools = {flow.driver for cell in plan.cells for flow in cell.setup.flows}
+    programs = {f"{_PROGRAM}{tool.name}": tool.fingerprint for tool in tools if tool.fingerprint}
+    return recipes | dict(sorted(programs.items()))
 
 
 def _recipe_digest(recipe: Recipe) -> str:

@@ -70,6 +70,8 @@ class Outcome(Model):
     """What only the testbed can know."""
 
     failure: str | None = None
+    is_repeatable: bool = False
+    """Whether the failure is the trial's own, so that another attempt would fail too."""
     started: str = ""
     wall_s: float = 0.0
     clocks: dict[str, Clock] = {}
@@ -111,6 +113,8 @@ class TrialFolder:
     def failed_in_set_up(self) -> bool:
         """Whether the testbed broke down, or no traffic was started. No figure enters into it."""
         try:
+            if self.read_outcome().is_repeatable:
+                return False
             hosts = self.read_manifest().hosts
             if self.read_outcome().failure is not None or any(map(self._rebooted, hosts)):
                 return True

@@ -1,6 +1,13 @@
 """Validity checks: each yields what is wrong with a measured trial, and the cure."""
 
-from labctl.measure.checks import capacity, flow_checks, host_checks, nic_checks, path_checks
+from labctl.measure.checks import (
+    capacity,
+    flow_checks,
+    host_checks,
+    nic_checks,
+    path_checks,
+    program_checks,
+)
 from labctl.parts.check import Check
 
 # In the order in which a trial's reason tells their faults: the likeliest cause of others first.
@@ -16,6 +23,7 @@ PARTS = [
     Check("rtt", path_checks.rtt),
     Check("mtu", path_checks.mtu),
     Check("timing", flow_checks.timing),
+    Check("bytes", program_checks.own_count),
     Check("line-rate", path_checks.line_rate),
     Check("capacity", capacity.capacity),
     Check("size", flow_checks.size),

@@ -61,6 +61,13 @@ def drops(trial: Measurement) -> Iterator[Fault]:
                 f"{name} on {host} dropped {device.drops} packets, most in {way}",
                 cure=f"under 'tuning', enlarge its 'rings' if it has any, or {queue}",
             )
+    for figures in trial.flows:
+        if figures.overflows and not figures.flow.pace:  # which the check `udp-rate` tells
+            yield Fault(
+                f"{figures.flow.receiver} had no room for {figures.overflows} datagrams of flow "
+                f"{figures.flow.index}",
+                cure="raise net.core.rmem_default under 'tuning'",
+            )
     intended = _meant_to_drop(trial)
     for host, name in trial.test_devices if trial.usage else ():
         if (count := trial.queue_drops[host].get(name)) and (host, name) not in intended:
@@ -130,9 +137,10 @@ def _most_answer_bytes(trial: Measurement, place: int) -> float:
     setup = trial.manifest.trial.setup
     if (opposite := setup.opposite(place)) is None:
         return 0
-    flows = (each for each in trial.flows if opposite in each.flow.via)
+    flows = [each for each in trial.flows if opposite in each.flow.via]
     carried = sum(_most_bytes(setup, each, each.end_s) for each in flows)
-    return carried / setup.links[opposite].packet_bytes * _LONGEST_ACK_BYTES
+    requests = sum((each.flow.request_bytes or 0) * len(each.completions) for each in flows)
+    return requests + carried / setup.links[opposite].packet_bytes * _LONGEST_ACK_BYTES
 
 
 def _most_bytes(setup: Setup, figures: FlowFigures, until_s: float) -> float:
@@ -147,6 +155,8 @@ def _most_bytes(setup: Setup, figures: FlowFigures, until_s: float) -> float:
         payload += figures.in_flight_bytes
     if flow.protocol == "sctp":
         payload *= 1 + _SCTP_CHUNK / min(message_bytes(flow, link), link.packet_bytes)
+    if figures.wire_payload_bytes and not figures.sent:  # goodput lacks a program's own headers
+        payload += max(0, figures.wire_payload_bytes - figures.received_bytes)
     resent = (figures.retransmissions or 0) * link.packet_bytes
     pings = until_s / setup.ping_s if setup.ping_s else 0
     return payload + resent + _HANDSHAKE_BYTES * flow.count * flow.streams + _PING_BYTES * pings

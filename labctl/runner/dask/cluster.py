@@ -69,7 +69,7 @@ class ClusterExecutor:
         self, client: Any, plan: Plan, site: VirtualSite, jobs: int | None, bar: Bar
     ) -> None:
         self._client, self._plan, self._site, self._jobs, self._bar = client, plan, site, jobs, bar
-        self._address, self._programs = client.scheduler.address, sorted(tools.needed_by(plan))
+        self._address, self._programs = client.scheduler.address, tools.needed_by(plan)
         self._call = portable_call()
         self._plugins = registry.current().sources, registry.current().digests
         self._threads, self._counted_at = -1, -float("inf")

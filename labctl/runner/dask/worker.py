@@ -15,6 +15,7 @@ from distributed import Worker, get_worker
 
 from labctl.errors import LabctlError
 from labctl.parts import registry
+from labctl.parts.tool import Need
 from labctl.plan.trial import Trial
 from labctl.results.cached import Analysis
 from labctl.runner.executor import carry_out
@@ -31,13 +32,13 @@ PlugIns = tuple[dict[str, bytes], dict[str, str]]
 """The controller's: the files of its lab folder, and the digests of all, by name."""
 
 
-def check(worker: Worker, programs: list[str], plugins: PlugIns) -> None:
+def check(worker: Worker, programs: list[Need], plugins: PlugIns) -> None:
     tools.require(programs)
     with _like_the_controller(plugins):
         pass
 
 
-def receive(worker: Worker, programs: list[str], kernel: str, packed: bytes) -> None:
+def receive(worker: Worker, programs: list[Need], kernel: str, packed: bytes) -> None:
     tools.require(programs)
     image = _image(worker, kernel)
     if not image.exists():

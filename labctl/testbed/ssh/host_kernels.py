@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from labctl.plan.algorithms import recipe_name
 from labctl.plan.blocks import Kernels
 from labctl.plan.plan import Plan, PlannedCell
 from labctl.provision.hosts import runs_recipe
@@ -48,7 +49,7 @@ class HostKernels:
             if self._is_loadable(flow.algorithm or "") and flow.kernel_algorithm in built_in:
                 kernels.setdefault(flow.sender, flow.algorithm or "")
         for host in self._changed.intersection(cell.setup.endpoints):
-            own = [flow.algorithm for flow in cell.setup.flows if flow.sender == host]
+            own = [recipe_name(flow) for flow in cell.setup.flows if flow.sender == host]
             name = next((name for name in own if name and name in recipes.files), _PLAIN_RECIPE)
             kernels.setdefault(host, recipes.read(name).name)
         return kernels

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import combinations
 
 from labctl.errors import InputError, LabctlError
+from labctl.plan.algorithms import recipe_name
 from labctl.plan.blocks import Kernels
 from labctl.plan.plan import Plan, PlannedCell
 from labctl.plan.trial import Setup
@@ -29,7 +30,7 @@ def c_files(recipes: Recipes, setup: Setup, kernels: Kernels) -> list[tuple[str,
     for flow in setup.flows:
         kernel = recipes.read(kernels[flow.sender]) if flow.sender in kernels else None
         built_in = kernel is not None and flow.kernel_algorithm in kernel.modules
-        recipe = kernel if built_in else recipes.used.get(flow.algorithm or "")
+        recipe = kernel if built_in else recipes.used.get(recipe_name(flow))
         if recipe and recipe.module and recipe.algorithm:
             code = Code(
                 recipe=recipe.name,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from labctl.instruments.tcpdump import capturing_hosts
 from labctl.plan.estimate import disk_bytes
 from labctl.plan.plan import Plan
+from labctl.provision.programs import Program, at_hand, program_of
 from labctl.remote.fleet import lab_hosts
 from labctl.remote.host import Remote
 from labctl.remote.survey import TOOLS, HostSurvey, survey
@@ -24,6 +25,8 @@ class Needs:
     interfaces: set[str] = field(default_factory=set)
     addresses: set[tuple[str, str]] = field(default_factory=set)
     """Pairs of an interface and an address that it must have."""
+    programs: dict[str, Program] = field(default_factory=dict)
+    """By file. Their commands are not among `tools`."""
     sctp: bool = False
     modules: set[str] = field(default_factory=set)
     """Of traffic control."""
@@ -43,6 +46,7 @@ def needs_of(inventory: Inventory, plan: Plan | None) -> dict[str, Needs]:
         variables = inventory.hosts[name].lab
         needs[name].tools |= _ENDPOINT_TOOLS | ({"taskset"} if variables.cpus else set())
         needs[name].tools |= set() if plan else {"iperf", "iperf3", "tcpdump"}
+        needs[name].programs = {} if plan else {each.file: each for each in at_hand()}
         ends = {end_of(inventory, setup, name) for setup in setups if name in setup.endpoints}
         needs[name].addresses = ends or {end_of(inventory, None, name)}
         needs[name].interfaces |= {interface for interface, _ in needs[name].addresses}
@@ -55,6 +59,7 @@ def needs_of(inventory: Inventory, plan: Plan | None) -> dict[str, Needs]:
     for setup, path in zip(setups, paths, strict=False):
         if path.host:
             needs[path.host].modules |= path.driver.kernel_modules(setup)
+            needs[path.host].tools |= path.driver.programs(setup)
         for name in setup.endpoints if setup.tuning.queue else []:
             needs[name].modules.add(f"sch_{setup.tuning.queue}")
     for cell in cells:
@@ -62,6 +67,14 @@ def needs_of(inventory: Inventory, plan: Plan | None) -> dict[str, Needs]:
             for name in (flow.sender, flow.receiver):
                 needs[name].tools.add(flow.driver.program)
                 needs[name].sctp |= flow.protocol == "sctp"
+                if program := program_of(flow.driver):
+                    needs[name].programs[program.file] = program._replace(is_optional=False)
+                if flow.driver.needs_root_for:
+                    needs[name].root_for.add(flow.driver.needs_root_for)
+                if flow.ecn is not None or flow.kernel_algorithm == "dctcp":
+                    needs[name].root_for.add("'ecn'")
+            if flow.kernel_algorithm == "dctcp":
+                needs[flow.receiver].modules.add("tcp_dctcp")
             if not cell.setup.small_queues:
                 needs[flow.sender].root_for.add("'small_queues: false'")
                 needs[flow.sender].modules.add("sch_netem")
@@ -74,7 +87,17 @@ def needs_of(inventory: Inventory, plan: Plan | None) -> dict[str, Needs]:
 
 
 def survey_for(needs: Needs, remote: Remote) -> HostSurvey:
-    return survey(remote, sorted(needs.interfaces), sorted(needs.modules), sorted(needs.tools))
+    tools = needs.tools | {need.command for each in needs.programs.values() for need in each.needs}
+    return survey(remote, sorted(needs.interfaces), sorted(needs.modules), sorted(tools))
+
+
+def lacks_of_programs(needs: Needs, survey: HostSurvey, optional: bool) -> Iterator[str]:
+    """Of those that the host must be able to run, or of the others."""
+    at_hand_or_told = survey.tools | needs.tools
+    for program in needs.programs.values():
+        missing = [need for need in program.needs if need.command not in at_hand_or_told]
+        if missing and program.is_optional == optional:
+            yield program.lack(missing)
 
 
 def faults(needs: Needs, survey: HostSurvey) -> Iterator[str]:
@@ -83,6 +106,7 @@ def faults(needs: Needs, survey: HostSurvey) -> Iterator[str]:
         yield f"lacks {', '.join(provided)}; run: labctl provision"
     if others := sorted(missing.difference(TOOLS)):
         yield f"lacks {', '.join(others)}, which a plug-in runs; install that there"
+    yield from lacks_of_programs(needs, survey, optional=False)
     if needs.root_for and not survey.is_root:
         purposes = " and ".join(sorted(needs.root_for))
         yield f"{purposes} needs root; log in as root, or allow sudo without a password"

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from labctl.display.progress import Bar
 from labctl.errors import InputError
+from labctl.plan.algorithms import recipe_name
 from labctl.plan.blocks import Block, Kernels, make_blocks
 from labctl.plan.estimate import traffic_s
 from labctl.plan.opening import opening_times
@@ -133,7 +134,7 @@ class RealSite:
                 (link.name, self._inventory.path_called(link.name).driver.instructions(link, 0))
                 for link in cell.setup.links
             )
-            sent = {(flow.sender, flow.algorithm) for flow in cell.setup.flows}
+            sent = {(flow.sender, recipe_name(flow)) for flow in cell.setup.flows}
             mtus = tuple((link.name, link.mtu) for link in cell.setup.links)
             return by_hand, frozenset(sent & rivals), mtus
 
@@ -173,9 +174,9 @@ class RealSite:
         # An earlier block may have left a sender on the kernel that has its C file.
         flows = (flow for cell in block.cells for flow in cell.setup.flows)
         kernels = block.kernels | {
-            flow.sender: flow.algorithm
+            flow.sender: name
             for flow in flows
-            if flow.algorithm in plan.recipes.used and self._runs(flow.sender, flow.algorithm)
+            if (name := recipe_name(flow)) in plan.recipes.used and self._runs(flow.sender, name)
         }
         wanted = host_modules.modules_of(plan.recipes, ((cell, kernels) for cell in block.cells))
         host_modules.require_possible(wanted, self._remotes, self._surveys)

@@ -1,5 +1,6 @@
 """Boot one User-Mode Linux guest, and make sure that it ends."""
 
+import math
 import os
 import resource
 import shutil
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from labctl import locations
 from labctl.errors import CancelledError
+from labctl.testbed.virtual.spinning import SpinningError, Watchdog
 
 BOOT_TIME_S = 1_000_000_000
 """The guest's clock at boot, in seconds since 1970; fixed, so that it cannot change a result."""
@@ -28,6 +30,8 @@ class Guest:
     core: int
     patience_s: float
     """In wall time: a busy loop in the guest stops its own clock."""
+    spinning_s: float = math.inf
+    """The CPU time after which a guest whose heartbeat has stopped is taken to spin."""
 
     def run(self, folder: Path, script: str, cancelled: threading.Event) -> str | None:
         """Run `script` in the guest, with `folder` as its own. Returns why that failed."""
@@ -46,8 +50,10 @@ class Guest:
                 stderr=console,
                 start_new_session=True,
             )
-        in_time = self._await(process, cancelled)
-        shutil.rmtree(own / "uml", ignore_errors=True)
+        try:
+            in_time = self._await(process, folder, cancelled)
+        finally:
+            shutil.rmtree(own / "uml", ignore_errors=True)
         if (own / "finished").exists():
             return None
         if not in_time:
@@ -72,12 +78,21 @@ class Guest:
             *("init=/bin/bash", "--", f"/proc/self/cwd/testbed/{_INIT.name}"),
         ]
 
-    def _await(self, process: subprocess.Popen[bytes], cancelled: threading.Event) -> bool:
+    def _await(
+        self, process: subprocess.Popen[bytes], folder: Path, cancelled: threading.Event
+    ) -> bool:
         deadline = time.monotonic() + self.patience_s
+        watchdog = Watchdog(folder, process.pid, self.spinning_s)
         try:
             with suppress(ProcessLookupError):  # a panic would dump all the guest's memory
                 resource.prlimit(process.pid, resource.RLIMIT_CORE, (0, 0))
             while process.poll() is None and time.monotonic() < deadline:
+                if watchdog.barks():
+                    raise SpinningError(
+                        f"a program spins: it ran for {self.spinning_s:.0f} s of CPU time without "
+                        "once waiting, which stops the virtual lab's clock (have it sleep or "
+                        "block, or run it on real hosts)"
+                    )
                 if cancelled.wait(0.02):
                     raise CancelledError
             return process.returncode is not None

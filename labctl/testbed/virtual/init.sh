@@ -2,7 +2,7 @@
 # The guest's first process. The controller's root is mounted read-only; the folder that the
 # guest was started in becomes /run/trial, and testbed/main.sh in it is run.
 [ $$ = 1 ] || { echo "this runs only as the virtual lab's init" >&2; exit 2; }
-export PATH=/run/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C TMPDIR=/run
+export PATH=/run/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/sbin:/usr/local/bin LC_ALL=C TMPDIR=/run
 
 mount_all() {
   busybox mount -t tmpfs run /run &&
@@ -23,6 +23,18 @@ share_sysctls() {
     : >"$LABCTL_MACHINE_SYSCTL/$key"
     busybox mount --bind "/proc/sys/${key//.//}" "$LABCTL_MACHINE_SYSCTL/$key"
   done
+}
+
+# For a trial with programs that are not labctl's own.
+# shellcheck disable=SC2317 # main.sh calls this
+admit_programs() {
+  busybox mv testbed/heartbeat testbed/seeded_random /run
+  busybox chmod +x /run/heartbeat
+  /run/heartbeat testbed/heartbeat.txt &
+  export LD_PRELOAD=/run/seeded_random
+  busybox ln -s fd/0 /dev/stdin
+  busybox ln -s fd/1 /dev/stdout
+  busybox ln -s fd/2 /dev/stderr
 }
 
 # Usage: run_phase PHASE TIMEOUT; on all $hosts at once, and back when all have ended.

@@ -12,17 +12,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labctl.errors import LabctlError
+from labctl.parts import registry
 from labctl.plan.opening import handshake_gap_s
 from labctl.plan.trial import Setup
 from labctl.spec.experiment import Cell
 from labctl.spec.topology import Topology
 from labctl.store.trial_folder import Manifest, Outcome, TrialFolder
-from labctl.testbed.virtual import network, sizing, tools
+from labctl.testbed.virtual import network, sizing, spinning, tools
 from labctl.testbed.virtual.guest import BOOT_TIME_S, Guest
 
 MAX_RATE_BPS = 400 * 10**9
 _START_SPREAD_NS = 100_000_000
 _SENDER_SKEW_NS = 500_000
+_FOR_OTHERS_PROGRAMS = ("heartbeat", "seeded_random")
 
 _SURVEY = """\
 cat /proc/sys/kernel/osrelease /proc/sys/net/ipv4/tcp_available_congestion_control >survey
@@ -37,7 +39,7 @@ printf '#!/bin/sh\\nLD_PRELOAD=/run/lean_iperf exec /usr/bin/iperf "$@" -l 4M\\n
 printf '#!/bin/sh\\nLD_PRELOAD=/run/calm_ping exec /bin/ping "$@"\\n' >/run/bin/ping
 busybox chmod +x /run/bin/iperf /run/bin/ping /run/run_phase
 share_sysctls {sysctls}
-{wiring}
+{wiring}{admission}
 hosts=({hosts})
 skews_ns=({skews})
 start_ns=0
@@ -109,13 +111,25 @@ class VirtualLab:
         trial = manifest.trial
         (folder.path / "testbed").mkdir()
         for name, program in self._programs.items():
-            shutil.copyfile(program, folder.path / "testbed" / name)
+            if name not in _FOR_OTHERS_PROGRAMS or _runs_others_programs(trial.setup):
+                shutil.copyfile(program, folder.path / "testbed" / name)
         with self._core() as core:
             patience_s = 600 + 50 * sizing.wall_time_s(trial)
             memory = sizing.guest_memory(trial.setup)
-            guest = Guest(self._kernel, memory, trial.seed, core, patience_s)
-            failure = guest.run(folder.path, _main_script(manifest), self._cancelled)
-        return Outcome(failure=failure)
+            spinning_s = spinning.allowance_s(trial.setup)
+            guest = Guest(self._kernel, memory, trial.seed, core, patience_s, spinning_s)
+            try:
+                failure, spins = (
+                    guest.run(folder.path, _main_script(manifest), self._cancelled),
+                    False,
+                )
+            except spinning.SpinningError as error:
+                failure, spins = str(error), True
+        if failure:
+            failure += spinning.what_programs_said(folder, trial.setup)
+            for left in folder.path.glob("hosts/*/*.work"):  # as `restore` would have
+                shutil.rmtree(left)
+        return Outcome(failure=failure, is_repeatable=spins)
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -133,6 +147,10 @@ class VirtualLab:
                 self._guests_on_core[core] -= 1
 
 
+def _runs_others_programs(setup: Setup) -> bool:
+    return any(registry.current().origin(flow.driver) for flow in setup.flows)
+
+
 def _main_script(manifest: Manifest) -> str:
     trial = manifest.trial
     draw = random.Random(trial.seed).randrange
@@ -144,6 +162,7 @@ def _main_script(manifest: Manifest) -> str:
         gap_ns=round(max(map(handshake_gap_s, trial.setup.links)) * 1e9),
         sysctls=" ".join(trial.setup.tuning.sysctl),
         wiring=network.wiring(trial.setup),
+        admission="\nadmit_programs" if _runs_others_programs(trial.setup) else "",
         hosts=" ".join(manifest.hosts),
         skews=" ".join(map(str, skews)),
         boot=BOOT_TIME_S,

@@ -9,6 +9,7 @@ from labctl.display.progress import Bar
 from labctl.errors import InputError
 from labctl.parts import registry
 from labctl.parts.queue import Queue
+from labctl.plan.algorithms import recipe_name
 from labctl.plan.blocks import Block, make_blocks
 from labctl.plan.flow import Flow
 from labctl.plan.plan import Plan, PlannedCell
@@ -37,7 +38,8 @@ class VirtualSite:
 
     def review(self, cell: Cell, setup: Setup) -> None:
         review(cell, setup)
-        variants = {(flow.kernel_algorithm, self._build_of(flow, setup)) for flow in setup.flows}
+        flows = (flow for flow in setup.flows if not flow.driver.algorithms)
+        variants = {(flow.kernel_algorithm, self._build_of(flow, setup)) for flow in flows}
         if len(variants) > len({algorithm for algorithm, _ in variants}):
             raise cell.origin("flows").error(
                 "the virtual lab's hosts share one kernel, so it cannot run two builds of one "
@@ -46,7 +48,7 @@ class VirtualSite:
 
     def _build_of(self, flow: Flow, setup: Setup) -> str | None:
         """The recipe that may give the flow other code than the lab's usual kernel has."""
-        name = flow.algorithm or ""
+        name = recipe_name(flow)
         is_own = name in self._recipes.files and not self._recipes.read(name).is_plain
         return name if is_own else setup.kernels.get(flow.sender)
 
@@ -61,11 +63,13 @@ class VirtualSite:
         dry_run: bool,
         say: Callable[[str], None],
     ) -> None:
-        if recipe is None:
-            raise InputError("the virtual lab needs only a kernel; add, say, --kernel hstcp")
         if tuning or limit:
             say("The virtual lab makes and tunes its hosts anew for each trial.")
-        upkeep.provision(recipe, self._source, dry_run, say)
+        upkeep.install_programs(dry_run, say, optional_too=recipe is None)
+        if recipe:
+            upkeep.provision(recipe, self._source, dry_run, say)
+        else:
+            say("The programs have what they need. To build a kernel, add, say, --kernel hstcp")
 
     def restore(self, force: bool, say: Callable[[str], None]) -> bool:
         say("Nothing to restore: the virtual lab keeps nothing between trials.")
@@ -111,7 +115,7 @@ class VirtualSite:
 
         def own_recipes(cell: PlannedCell) -> dict[str, str]:
             """One cell's patches or options must not reach another's kernel."""
-            named = {*cell.setup.kernels.values(), *(flow.algorithm for flow in cell.setup.flows)}
+            named = {*cell.setup.kernels.values(), *map(recipe_name, cell.setup.flows)}
             return {name: name for name in own if name in named}
 
         return make_blocks(cells, own_recipes, running={})

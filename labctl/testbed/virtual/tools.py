@@ -10,11 +10,18 @@ from pathlib import Path
 
 from labctl import locations
 from labctl.errors import InputError, LabctlError
+from labctl.parts.tool import Need
 from labctl.plan.plan import Plan
 
-_GUEST_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+_GUEST_PATH = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/sbin:/usr/local/bin"
 _LIBRARY = ["-shared", "-fPIC"]
-_OWN_PROGRAMS = {"calm_ping": _LIBRARY, "lean_iperf": _LIBRARY, "run_phase": []}
+_OWN_PROGRAMS = {
+    "calm_ping": _LIBRARY,
+    "lean_iperf": _LIBRARY,
+    "run_phase": [],
+    "heartbeat": [],
+    "seeded_random": _LIBRARY,
+}
 _ALWAYS_NEEDED = ("busybox", "ethtool", "gcc", "ip", "ping", "python3", "setpriv", "taskset")
 _PACKAGES = {
     "busybox": "busybox-static",
@@ -25,17 +32,21 @@ _PACKAGES = {
 }
 
 
-def require(programs: Iterable[str]) -> None:
+def lacking(needs: Iterable[Need]) -> list[Need]:
+    return [need for need in needs if not shutil.which(need.command, path=_GUEST_PATH)]
+
+
+def require(needs: Iterable[Need]) -> None:
     if (os.uname().sysname, os.uname().machine) != ("Linux", "x86_64"):
         raise InputError("the virtual lab runs on x86-64 Linux only")
-    missing = {
-        _PACKAGES.get(program, program)
-        for program in (*_ALWAYS_NEEDED, *programs)
-        if not shutil.which(program, path=_GUEST_PATH)
-    }
-    if missing:
-        packages = " ".join(sorted(missing))
+    missing = lacking([*(Need(name, _PACKAGES.get(name, name)) for name in _ALWAYS_NEEDED), *needs])
+    if packages := " ".join(sorted({need.apt for need in missing if need.apt})):
         raise InputError(f"the virtual lab lacks programs; run: sudo apt-get install {packages}")
+    if commands := ", ".join(need.command for need in missing):
+        raise InputError(
+            f"the virtual lab lacks {commands}; install that in /usr/local/bin, or name its "
+            "package under 'needs' and run: labctl provision"
+        )
 
 
 def own_programs() -> dict[str, Path]:
@@ -58,6 +69,8 @@ def _compiled(name: str, options: list[str]) -> Path:
     return program
 
 
-def needed_by(plan: Plan) -> set[str]:
-    programs = {flow.driver.program for cell in plan.cells for flow in cell.setup.flows}
-    return programs | {"tcpdump" for cell in plan.cells if cell.capture != "none"}
+def needed_by(plan: Plan) -> list[Need]:
+    tools = dict.fromkeys(flow.driver for cell in plan.cells for flow in cell.setup.flows)
+    captures = any(cell.capture != "none" for cell in plan.cells)
+    needs = [need for tool in tools for need in tool.needs]
+    return [*needs, Need("tcpdump", "tcpdump")] if captures else needs

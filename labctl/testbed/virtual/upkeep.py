@@ -5,6 +5,7 @@ from pathlib import Path
 
 from labctl.display.progress import Bar, bar
 from labctl.errors import LabctlError
+from labctl.provision import programs
 from labctl.provision.lab_kernel import BUILD_NOTICE, KernelRequest
 from labctl.spec.recipe import Recipe, Source
 from labctl.testbed.virtual import tools
@@ -18,6 +19,22 @@ def built(request: KernelRequest, bar: Bar) -> Path:
         bar.say(BUILD_NOTICE)
         kernel = request.build(bar.show)
     return kernel
+
+
+def install_programs(dry_run: bool, say: Callable[[str], None], optional_too: bool) -> None:
+    """On this machine, whose files the lab's hosts see."""
+    for program in programs.at_hand():
+        if program.is_optional and not optional_too:
+            continue
+        if packaged := [need for need in tools.lacking(program.needs) if need.apt or need.dnf]:
+            say(programs.install_here(packaged, dry_run))
+        missing = [n for n in tools.lacking(program.needs) if not (dry_run and n in packaged)]
+        if missing:
+            commands = ", ".join(need.command for need in missing)
+            raise LabctlError(
+                f"{program.file} needs {commands}, which no package that it names has brought; "
+                "install that in /usr/local/bin, or correct 'needs'"
+            )
 
 
 def provision(

@@ -66,6 +66,7 @@ def _host(remote: Remote, needs: readiness.Needs, found: HostSurvey) -> Iterator
     if not found.is_root:
         yield note("no root, so tuning and flushes are skipped; allow sudo without a password")
     yield from map(fault, readiness.faults(needs, found))
+    yield from map(note, readiness.lacks_of_programs(needs, found, optional=True))
     if needs.addresses:
         yield ok(f"algorithms: {listed(found.algorithms)}")
         yield ok("; ".join(text for tool, text in versions(remote).items() if tool in found.tools))

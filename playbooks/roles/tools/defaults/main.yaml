@@ -17,8 +17,11 @@ tools_packages:
   taskset: {apt: util-linux, dnf: util-linux}
   tc: {apt: iproute2, dnf: iproute-tc}
   tcpdump: {apt: tcpdump, dnf: tcpdump}
-# The same for building a recipe's C file. Senders and receivers get these, and their kernel's
-# headers, unless this is empty.
+# What the files of programs/ need on senders and receivers, as labctl passes it:
+# [{is_optional: false, needs: ["COMMAND:APT_PACKAGE:DNF_PACKAGE"]}]
+tools_programs: []
+# The same as tools_packages, for building a recipe's C file. Senders and receivers get these, and
+# their kernel's headers, unless this is empty.
 tools_module_packages:
   gcc: {apt: gcc, dnf: gcc}
   make: {apt: make, dnf: make}

@@ -2,6 +2,7 @@
 # Installs the packages of the programs that are missing, and asks no mirror otherwise.
 # Usage: install-tools.sh PROGRAM:APT_PACKAGE:DNF_PACKAGE...
 # With $MODULE_TOOLS, a list of the same kind, it also installs those and the kernel's headers.
+# $PROGRAM_TOOLS and $SHIPPED_TOOLS are such lists too, of the user's programs and of labctl's.
 # Not Ansible's package module, which needs the Python that this may have to install.
 set -eu
 export PATH="$PATH:/usr/sbin:/sbin" DEBIAN_FRONTEND=noninteractive
@@ -15,6 +16,7 @@ find_missing() {
     command -v "${tool%%:*}" >/dev/null && continue
     names=${tool#*:}
     if has_apt; then name=${names%:*}; else name=${names#*:}; fi
+    [ -n "$name" ] || continue
     case "$missing " in *" $name "*) ;; *) missing="$missing $name" ;; esac
   done
 }
@@ -36,13 +38,30 @@ install_missing() {
   echo "change: install$missing"
 }
 
-find_missing "$@"
+# Usage: warn_of_absent TOOL...
+warn_of_absent() {
+  for tool; do
+    command -v "${tool%%:*}" >/dev/null ||
+      echo "warning: lacks ${tool%%:*}, so a program that needs it cannot run there; install it by hand"
+  done
+}
+
+# shellcheck disable=SC2086 # one word a tool
+find_missing "$@" ${PROGRAM_TOOLS:-}
 if ! install_missing; then
   echo "cannot install$missing:"
   echo "$output" | tail -n 5
   has_apt || echo "On RHEL, iperf comes from EPEL."
   exit 1
 fi
+
+# Not every distribution has these, and most experiments do without them.
+# shellcheck disable=SC2086 # one word a tool
+{
+  find_missing ${SHIPPED_TOOLS:-}
+  install_missing || true
+  [ -n "${DRY_RUN:-}" ] || warn_of_absent ${PROGRAM_TOOLS:-} ${SHIPPED_TOOLS:-}
+}
 
 release=$(uname -r)
 modules=${LABCTL_ROOT:-}/lib/modules/$release

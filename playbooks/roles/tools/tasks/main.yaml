@@ -9,6 +9,12 @@
     executable: /bin/sh
   environment:
     DRY_RUN: "{{ 'yes' if ansible_check_mode else '' }}"
+    PROGRAM_TOOLS: >-
+      {{ tools_programs | rejectattr('is_optional') | map(attribute='needs') | flatten | join(' ')
+      if labctl_address is defined else '' }}
+    SHIPPED_TOOLS: >-
+      {{ tools_programs | selectattr('is_optional') | map(attribute='needs') | flatten | join(' ')
+      if labctl_address is defined else '' }}
     MODULE_TOOLS: >-
       {% for program, package in tools_module_packages.items() if labctl_address is defined -%}
       {{ [program, package.apt, package.dnf] | join(':') }} {% endfor %}
