@@ -18,5 +18,5 @@ flows:
   - {from: web, to: reader, algorithm: cubic, ecn: false, start: 20s,
      every: 200ms, count: 900, size: {p5: 64KiB, p95: 2MiB}}
   - $rival
-report: {rows: [rtt], columns: [rival]}
+report: {rows: [rtt], columns: [rival], measure: completion_geomean_s}
 published: short-flows

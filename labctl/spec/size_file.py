@@ -51,7 +51,8 @@ def read_sizes(file: DataFile) -> SizeTable:
             )
     for number, cells in rows:
         if len(cells) > 2 or len(cells) != len(rows[0][1]):
-            raise file.line(number).error(f"this line has {len(cells)} columns; {_FORMS}")
+            first = f", and the first {len(rows[0][1])}" if number != rows[0][0] else ""
+            raise file.line(number).error(f"this line has {len(cells)} columns{first}; {_FORMS}")
     return _listed(file, rows) if len(rows[0][1]) == 1 else _cumulative(file, rows)
 
 
@@ -78,7 +79,12 @@ def _is_bare(cell: str) -> bool:
 def _size(file: DataFile, number: int, cell: str, least: int) -> int:
     found = units.quantity(cell)
     is_whole = found and (found.kind, found.value.denominator) == ("bare", 1)
-    if not found or not (is_whole or found.kind == "size"):
+    # 10.000 is ten to some, and ten thousand to others.
+    if (
+        not found
+        or re.fullmatch(r"[1-9][0-9]{0,2}\.000", cell)
+        or not (is_whole or found.kind == "size")
+    ):
         raise file.line(number).error(
             f"{cell[:60]!r} is no size; write whole bytes, or a unit as in 1.5kB or 2MiB"
         )

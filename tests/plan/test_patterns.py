@@ -143,6 +143,7 @@ def test_a_cdf_is_read_as_people_write_it(text):
         ("", ":1: there are no sizes"),
         ("100\nbig\n", ":2: 'big' is no size"),
         ("100\n1.5\n", ":2: '1.5' is no size"),
+        ("100\n10.000\n", ":2: '10.000' is no size"),
         ("100\n-5\n", ":2: -5 is out of range"),
         ("1,000\n2,100\n", ":1: '000' is no probability"),
         ("size_kb\n100\n", ":1: a bare size is in bytes"),
