@@ -5,8 +5,12 @@ notes:
     ccafct times an HTTP download on a new connection, from before its handshake to its last byte.
     labctl times an upload until it is confirmed, which takes as many round trips.
   - >-
+    ccafct's downloads share Go's pool of connections, which hands one that has just finished to a
+    download that is still connecting. That favours long round trips, where its times are as low as
+    slow start allows on an empty link. labctl's flows always connect anew.
+  - >-
     ccafct's hosts are network namespaces with offloads on. Its htb counts 1,514 bytes a packet
-    where labctl counts 1,538, so its link is 1.6% faster. Its rival has ECN, and its short flows do not.
+    where labctl counts 1,538, so its link is 1.6% faster. Only its rival has ECN.
 setup:
   testbed: network namespaces, with htb and netem
   kernel: not given; it has TCP Prague

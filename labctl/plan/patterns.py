@@ -1,6 +1,7 @@
 """When a flow sends, and how much at a time: stops, rests, short flows and responses."""
 
 import math
+from statistics import NormalDist
 from typing import Any
 
 from labctl.plan.flow import Flow, Sizes
@@ -13,7 +14,7 @@ MAX_TRANSFERS = 100_000
 """Short flows in a trial, and exchanges in a flow."""
 _DEFAULT_REQUEST, _LEAST_REQUEST, _MOST_REQUEST = 100, 16, 1400
 _LEAST_ACTIVE_S = 0.1 - 1e-9
-_Z_95 = 1.6448536269514722
+_Z_95 = NormalDist().inv_cdf(0.95)
 _NEEDS = {
     "on": ("off", "3s"),
     "off": ("on", "2s"),

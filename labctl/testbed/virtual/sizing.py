@@ -1,12 +1,14 @@
 """How much memory and wall time a guest needs."""
 
 import os
+from statistics import fmean
 
 from labctl.plan import estimate
 from labctl.plan.flow import Flow
 from labctl.plan.flows import message_bytes
 from labctl.plan.patterns import arrivals
 from labctl.plan.trial import Setup, Trial
+from labctl.traffic.generator.end import MOST_AT_ONCE
 
 PAGE = 4096
 # With less, the kernel would lower its default limits on socket buffers.
@@ -20,7 +22,7 @@ _BOOT_S_PER_HOST, _START_S_PER_STREAM = 0.5, 0.1
 _S_PER_PACKET, _CAPTURE_S_PER_PACKET, _S_PER_BYTE = 5.5e-6, 2e-6, 0.1e-9
 _UDP_WAKING_S_PER_S, _S_PER_CONNECTION, _S_PER_SCTP_MESSAGE = 0.1, 0.005, 15e-6
 _S_PER_SHORT_FLOW, _S_PER_EXCHANGE, _S_PER_RESTING_WRITE = 0.0012, 0.0003, 0.0001
-_MEMORY_PER_SHORT_FLOW, _MOST_SHORT_FLOWS_AT_ONCE = 1 << 20, 2000
+_MEMORY_PER_SHORT_FLOW = 1 << 20
 
 
 def socket_memory(setup: Setup) -> int:
@@ -37,10 +39,7 @@ def guest_memory(setup: Setup) -> int:
     """Only the part that the guest touches is ever taken from the controller."""
     programs = _SYSTEM_MEMORY + _MEMORY_PER_HOST * len(setup.endpoints)
     threads = _MEMORY_PER_STREAM * sum(flow.streams for flow in setup.flows)
-    at_once = (
-        min(round(arrivals(flow, setup.duration_s)), _MOST_SHORT_FLOWS_AT_ONCE)
-        for flow in setup.flows
-    )
+    at_once = (min(round(arrivals(flow, setup.duration_s)), MOST_AT_ONCE) for flow in setup.flows)
     wanted = programs + threads + socket_memory(setup) + _MEMORY_PER_SHORT_FLOW * sum(at_once)
     return max(LEAST_MEMORY, min(wanted, machine_memory()))
 
@@ -53,6 +52,7 @@ def wall_time_s(trial: Trial) -> float:
     setup = trial.setup
     waking = sum(_UDP_WAKING_S_PER_S if f.pace else f.driver.lab_s_per_s for f in setup.flows)
     per_packet = _S_PER_PACKET + (_CAPTURE_S_PER_PACKET if trial.capture else 0)
+    per_packet += fmean(flow.driver.lab_s_per_packet for flow in setup.flows)
     return (
         _BOOT_S_PER_HOST * (len(setup.endpoints) + 1)
         + _START_S_PER_STREAM * sum(flow.streams for flow in setup.flows)
