@@ -198,7 +198,18 @@ def _outstanding(axes: Axes, flows: list[_Flow]) -> None:
         _mark(axes, losses, unit, f"Loss: {kind}", marker=marker, color=style.VERMILION)
     needless = [loss for loss in flow.losses if loss["needless"]]
     _mark(axes, needless, unit, "Needless resending", **_NEEDLESS_LOOK)
+    _mark_echoes(axes, flow, unit)
     axes.set_ylim(top=1.06 * top / unit)
+
+
+def _mark_echoes(axes: Axes, flow: _Flow, unit: float) -> None:
+    """Where a run of ACKs that echo a mark begins."""
+    echoes = np.diff(flow.series["ecn_echoes"]) > 0
+    begins = np.flatnonzero(echoes[1:] & ~echoes[:-1]) + 2
+    if len(begins) and flow.figures["ecn_echoes"]:
+        times_s, levels = (flow.series[name][begins] for name in ("time_s", "outstanding_bytes"))
+        label = f"ECN echoes ({flow.figures['ecn_echoes']:,} ACKs)"
+        axes.plot(times_s, levels / unit, "+", ms=4, color=style.BLACK, label=label)
 
 
 def _mark(axes: Axes, episodes: list[Figures], unit: float, label: str, **look: Any) -> None:

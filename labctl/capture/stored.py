@@ -15,11 +15,14 @@ from labctl.store.durable import replacing, write_atomically
 from labctl.store.trial_folder import Manifest, TrialFolder
 
 _TABLES = ("tcp", "sctp", "losses")
-_ANALYSIS_VERSION = 2
+_ANALYSIS_VERSION = 3
 """Raise it when figures change: what was derived earlier is then made again, if it can be."""
 _LATER_FLOW_FIGURES = dict.fromkeys(("tunnel", "needless_retransmissions", "needless_episodes"))
+_LATER_FLOW_FIGURES |= dict.fromkeys(
+    ("ecn_capable_packets", "ecn_marked_packets", "ecn_echoes", "ecn_reductions")
+)
 _LATER_LOSS_FIGURES = dict.fromkeys(("needless_retransmissions", "needless"))
-"""Version 1 lacks these, and they stay unknown once its capture is deleted."""
+"""Earlier versions lack these, and they stay unknown once the capture is deleted."""
 
 
 def trial_captures(folder: TrialFolder) -> dict[str, CaptureData]:
@@ -151,5 +154,6 @@ def _stored(folder: TrialFolder, host: str) -> CaptureData | None:
         for protocol, table in tables.items()
     }
     for series in buffers.values():
-        series.setdefault("needless_byte", np.full(len(series["flow"]), np.nan))
+        for name in ("needless_byte", "ecn_echoes"):
+            series.setdefault(name, np.full(len(series["flow"]), np.nan))
     return CaptureData(folder.raw(host) / tcpdump.OUTPUT, summary, buffers)

@@ -63,10 +63,22 @@ def _tcp(flow: Figures, losses: list[Figures]) -> Iterator[tuple[str, str]]:
         if needless := flow["needless_episodes"]:
             text += f"; in {needless:,} more, every resend was needless"
         yield "losses", text
+    if flow["ecn_capable_packets"] or flow["ecn_echoes"]:
+        yield "ECN", _marks(flow)
     yield from _response(flow, losses)
     shares = [f"{name} {flow[key]:.0%}" for name, key in _LIMITS.items() if flow[key] is not None]
     if shares:
         yield "limited by", ", ".join(shares)
+
+
+def _marks(flow: Figures) -> str:
+    counts = {
+        "packets could be marked": flow["ecn_capable_packets"],
+        "were marked before the capture point": flow["ecn_marked_packets"] or None,
+        "ACKs echoed a mark": flow["ecn_echoes"],
+        "reductions of the window": flow["ecn_reductions"],
+    }
+    return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count is not None)
 
 
 def _response(flow: Figures, losses: list[Figures]) -> Iterator[tuple[str, str]]:

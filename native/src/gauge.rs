@@ -17,6 +17,8 @@ pub struct Gauge {
     pub has_acks: bool,
     pub sacked: Ranges,
     pub window: Option<i64>,
+    /// ACKs that have said that a packet was marked.
+    pub echoed_marks: u64,
     pub series: Option<Box<Series>>,
     /// From the first data to the last data or the last acknowledgement of any.
     active: Option<(i64, i64)>,
@@ -108,6 +110,7 @@ impl Gauge {
             (self.sent - self.origin) as f64,
             self.acked_bytes() as f64,
             f64::NAN,
+            self.echoed_marks as f64,
         ]
     }
 

@@ -34,6 +34,8 @@ pub struct Packet<'a> {
     /// IPv4's identification; 0 for IPv6.
     pub id: u16,
     pub hop_limit: u8,
+    /// Its two bits.
+    pub ecn: u8,
     /// As far as it was captured.
     pub payload: &'a [u8],
     pub payload_bytes: u32,
@@ -68,6 +70,7 @@ fn version_4<'a>(datagram: &Datagram<'a>) -> Result<Packet<'a>, Skip> {
         protocol,
         id: header.identification(),
         hop_limit: header.ttl(),
+        ecn: header.ecn().value(),
         payload,
         payload_bytes,
         unsized_header: header.total_len() == 0,
@@ -90,6 +93,7 @@ fn version_6<'a>(datagram: &Datagram<'a>) -> Result<Packet<'a>, Skip> {
         protocol,
         id: 0,
         hop_limit: header.hop_limit(),
+        ecn: header.traffic_class() & 3,
         payload,
         payload_bytes,
         unsized_header: stated == 0,

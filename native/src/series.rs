@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::gauge::seconds;
 
-pub const COLUMNS: [&str; 11] = [
+pub const COLUMNS: [&str; 12] = [
     "time_s",
     "outstanding_bytes",
     "sack_adjusted_bytes",
@@ -16,6 +16,7 @@ pub const COLUMNS: [&str; 11] = [
     "sent_bytes",
     "acked_bytes",
     "needless_byte",
+    "ecn_echoes",
 ];
 const TIME: usize = 0;
 const RESENT: usize = 5;

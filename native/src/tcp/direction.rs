@@ -11,6 +11,7 @@ use crate::gauge::{Event, Gauge};
 use crate::ranges::Ranges;
 use crate::unwrapped;
 
+const CONGESTION_EXPERIENCED: u8 = 3;
 const LARGEST_JUMBO_SEGMENT: i64 = 9216;
 /// Further than a closed connection's stragglers can be.
 const FOREIGN_DISTANCE: i64 = 1 << 26;
@@ -32,6 +33,9 @@ pub struct Counts {
     pub zero_windows: u64,
     pub cut_sack_packets: u64,
     pub reset_bytes: i64,
+    pub ecn_capable_packets: u64,
+    pub ecn_marked_packets: u64,
+    pub ecn_reductions: u64,
 }
 
 impl Counts {
@@ -75,6 +79,8 @@ pub struct Direction {
     last_raw_window: Option<u16>,
     pub max_window: Option<i64>,
     pub scale_unknown: bool,
+    /// Then the flags of ECN are a counter, which is not read.
+    pub has_accurate_ecn: bool,
 }
 
 impl Direction {
@@ -103,6 +109,7 @@ impl Direction {
         } else {
             self.is_established = true;
         }
+        self.count_marks(segment, peer);
         let start = self.position(segment.seq.wrapping_add(segment.syn().into()));
         if segment.length > 0 {
             let options = if segment.syn() { 0 } else { segment.option_bytes };
@@ -117,6 +124,23 @@ impl Direction {
             if !peer.learns_nothing_from(segment) {
                 peer.acknowledge(segment, self.window_shift);
             }
+        }
+    }
+
+    #[inline]
+    fn count_marks(&mut self, segment: &Segment, peer: &mut Self) {
+        // A SYN only offers it, and a SYN-ACK accepts it by the other flags too.
+        let accepts = segment.syn() && segment.acks() && segment.flags & 128 != 0;
+        if (segment.accurate_ecn && !segment.syn()) || accepts {
+            (self.has_accurate_ecn, peer.has_accurate_ecn) = (true, true);
+        }
+        if segment.length > 0 {
+            self.counts.ecn_capable_packets += u64::from(segment.ecn != 0);
+            self.counts.ecn_marked_packets += u64::from(segment.ecn == CONGESTION_EXPERIENCED);
+        }
+        if !self.has_accurate_ecn {
+            self.counts.ecn_reductions += u64::from(segment.reduced_window());
+            peer.gauge.echoed_marks += u64::from(segment.echoes_mark());
         }
     }
 

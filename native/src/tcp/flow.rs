@@ -54,6 +54,10 @@ pub struct Flow {
     pub congestion_window_limited: Option<f64>,
     pub recovery_limited: Option<f64>,
     pub sender_limited: Option<f64>,
+    pub ecn_capable_packets: u64,
+    pub ecn_marked_packets: u64,
+    pub ecn_echoes: Option<u64>,
+    pub ecn_reductions: Option<u64>,
 }
 
 impl Flow {
@@ -127,6 +131,10 @@ impl Flow {
                 .filter(|_| !own.scale_unknown),
             recovery_limited: share(Limit::Recovery),
             sender_limited: share(Limit::Sender).filter(|_| is_sized),
+            ecn_capable_packets: counts.ecn_capable_packets,
+            ecn_marked_packets: counts.ecn_marked_packets,
+            ecn_echoes: (sees_losses && !own.has_accurate_ecn).then_some(gauge.echoed_marks),
+            ecn_reductions: (!own.has_accurate_ecn).then_some(counts.ecn_reductions),
         }
     }
 }

@@ -30,6 +30,9 @@ pub struct Segment {
     pub length: i64,
     pub ip_id: u16,
     pub hop_limit: u8,
+    pub ecn: u8,
+    /// The flag that only Accurate ECN sets.
+    pub accurate_ecn: bool,
     pub unsized_header: bool,
     pub options_cut: bool,
     pub option_bytes: i64,
@@ -71,6 +74,8 @@ impl Segment {
             length: i64::from(packet.payload_bytes) - header_bytes as i64,
             ip_id: packet.id,
             hop_limit: packet.hop_limit,
+            ecn: packet.ecn,
+            accurate_ecn: head[12] & 1 != 0,
             unsized_header: packet.unsized_header,
             options_cut: packet.payload.len() < header_bytes && header_bytes > FIXED_BYTES,
             option_bytes: (header_bytes - FIXED_BYTES) as i64,
@@ -159,5 +164,14 @@ impl Segment {
 
     pub fn acks(&self) -> bool {
         self.flags & 16 != 0
+    }
+
+    /// On a SYN, this flag and the next ask for ECN instead.
+    pub fn echoes_mark(&self) -> bool {
+        self.flags & 64 != 0 && !self.syn()
+    }
+
+    pub fn reduced_window(&self) -> bool {
+        self.flags & 128 != 0 && !self.syn()
     }
 }
