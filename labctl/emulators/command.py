@@ -50,7 +50,9 @@ def _variables(link: Link, bare_rtt_s: float) -> dict[str, str]:
         "BUFFER_BYTES": wanted.buffer_packets and wanted.buffer_packets * mtu,
         "MTU": mtu,
     }
-    values |= {PROPERTIES[key].stored_as.upper(): value for key, value in wanted.further.items()}
+    for key, each in PROPERTIES.items():
+        if each.stored_as not in Link.model_fields:
+            values[each.stored_as.upper()] = wanted.further.get(key)
     return {name: "" if value is None else shell.word(value) for name, value in values.items()}
 
 

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, ConfigDict, Discriminator, Field, Tag
 from labctl.parts.queue import Queue
 from labctl.spec.fields import Delay, Mtu, Rate, Share, Size, short_form, within
 from labctl.spec.part_names import NameOf
-from labctl.spec.validation import Model, model_within, suggest
+from labctl.spec.validation import ONE_FORM, OTHER_FORM, Model, model_within, suggest
 
 DEFAULT_QUEUE = "drop-tail"
 
@@ -83,8 +83,8 @@ class QueueSettings(Model):
 
 _ALONE = short_form(lambda rate: {"rate": rate})
 _SteadyOrTraced = Annotated[
-    Annotated[Rate, Tag("steady")] | Annotated[TracedRate, Tag("traced")],
-    Discriminator(lambda value: "traced" if isinstance(value, dict | TracedRate) else "steady"),
+    Annotated[Rate, Tag(ONE_FORM)] | Annotated[TracedRate, Tag(OTHER_FORM)],
+    Discriminator(lambda value: OTHER_FORM if isinstance(value, dict | TracedRate) else ONE_FORM),
 ]
 _Brief = Annotated[Delay, within("0s", "1s")]
 

@@ -11,6 +11,8 @@ from labctl.errors import InputError
 from labctl.spec.document import Items, Node, Origin, Table, Text
 
 MAX_REPORTED = 8
+ONE_FORM, OTHER_FORM = "(one form)", "(other form)"
+"""Tags for a value that can be written in two ways. Pydantic puts them among a fault's keys."""
 _EXPECTED = {
     "model_type": "keys and values, as in {key: value}",
     "dict_type": "keys and values, as in {key: value}",
@@ -34,6 +36,8 @@ def validate(model: type[M], node: Node) -> M:
         return model.model_validate(node)
     except ValidationError as error:
         faults = error.errors()
+    for fault in faults:
+        fault["loc"] = tuple(step for step in fault["loc"] if step not in (ONE_FORM, OTHER_FORM))
     # A misspelt key is also a missing one; the misspelling says more.
     misspelt = {fault["loc"][:-1] for fault in faults if fault["type"] == "extra_forbidden"}
     missing = [fault["loc"] for fault in faults if fault["type"] == "missing"]
