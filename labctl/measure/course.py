@@ -57,6 +57,7 @@ def _changes_on_purpose(setup: Setup, start_s: float) -> bool:
     half_s = (setup.duration_s - start_s) / 2
     return (
         any(event.at_s > start_s for event in setup.events)
+        or any(link.trace for link in setup.links)
         or any(flow.size_bytes or flow.sizes or flow.on_s for flow in setup.flows)
         or any(flow.stop_s and flow.stop_s < setup.duration_s for flow in setup.flows)
         or any(flow.pace and flow.pace.period_s > half_s for flow in setup.flows)

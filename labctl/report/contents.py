@@ -52,8 +52,8 @@ def sections(
         "Goodput",
         goodput_sheets.summary(study) if focus.is_goodput else None,
         *take("goodput", "goodput-map", "gain"),
-        None if study.pair else goodput_sheets.gains(study, contrasts),
-        goodput_sheets.ranking(study, contrasts),
+        None if study.pair or focus.is_about_transfers else goodput_sheets.gains(study, contrasts),
+        None if focus.is_about_transfers else goodput_sheets.ranking(study, contrasts),
         goodput_sheets.statistics(study),
         goodput_sheets.trials(study, GOODPUT if focus.is_by_flow else focus.measure),
     )
@@ -63,7 +63,7 @@ def sections(
         "Transfers", delay_sheets.completions(study), *take("completion-distribution")
     )
     rest = [goodput, delay, short]
-    if focus.is_about_delay or "completion" in column:
+    if focus.is_about_delay or focus.is_about_transfers:
         rest = [delay, short, goodput] if focus.is_about_delay else [short, delay, goodput]
     found = [
         lead,

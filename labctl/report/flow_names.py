@@ -40,8 +40,8 @@ def names_of(trials: Iterable[Observation]) -> Names:
 
     kinds, senders = constant(_kind), constant(_from)
     names = {n: kinds[n] or f"the flow {senders[n] or f'number {n}'}" for n in rows}
-    if _differ_in_rtt(rows.values()):
-        names = {n: f"{names[n]} {rtt}".rstrip() for n, rtt in constant(_rtt).items()}
+    for fact in (_way, _rtt) if _differ_in_rtt(rows.values()) else (_way,):
+        names = {n: f"{names[n]} {told}".rstrip() for n, told in constant(fact).items()}
     for told in map(constant, _FACTS):
         for alike in _namesakes(names):
             if len({told[number] for number in alike}) > 1:
@@ -78,6 +78,10 @@ def _kind(flow: Record) -> str:
     return " ".join(filter(None, [*words, texts.get("parameters")]))
 
 
+def _way(flow: Record) -> str:
+    return "going back" if flow.get("direction") == "back" else ""
+
+
 def _from(flow: Record) -> str:
     return f"from {flow['sender']}" if _has(flow, "sender") else ""
 
@@ -98,7 +102,6 @@ def _told(column: str, words: Callable[[Record], str]) -> Callable[[Record], str
 
 
 _FACTS: list[Callable[[Record], str]] = [
-    lambda flow: "going back" if flow.get("direction") == "back" else "",
     _from,
     _told("via", lambda flow: f"via {flow['via']}"),
     _told("receiver", lambda flow: f"to {flow['receiver']}"),

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import fmean
 
+from labctl.compare.published import published_for, read_published
+from labctl.errors import InputError
 from labctl.report import relevance
 from labctl.report.findings import validity
 from labctl.report.flow_names import names_in
@@ -15,8 +18,8 @@ from labctl.results.expectations import why_blank
 from labctl.results.measures import GOODPUT, Measure, Subject
 from labctl.results.study import StudiedCell, Study, are_unlike
 
-_LEAST_SHARE = 0.01
-"""Below which a flow is starved, however far below."""
+# These are added to both sides of a factor, so that next to nothing is not infinitely little.
+_LEAST_SHARE, _LEAST_YARDSTICK_S = 0.01, 0.01
 
 Change = Callable[[list[StudiedCell]], float]
 """The logarithm of the factor by which something differs among cells."""
@@ -39,7 +42,8 @@ class Focus:
         order = sorted(changes, key=lambda measure: -changes[measure])
         notable = [each for each in order if changes[each] >= math.log(relevance.NOTABLE_FACTOR)]
         others = tuple(each for each in notable if each not in (GOODPUT, measures.SHARE))
-        chosen = cls(study, next(iter(notable), GOODPUT), runners_up=others)
+        lead = notable[0] if notable and not _repeats_a_study_of_goodput(study) else GOODPUT
+        chosen = cls(study, lead, runners_up=others)
         if not (asked := next((each.measure for each in study.records if each.measure), None)):
             return chosen
         subject = Subject.parse(asked)
@@ -70,6 +74,10 @@ class Focus:
         return "rtt" in self.measure.column or self.measure.column.startswith("queue_")
 
     @property
+    def is_about_transfers(self) -> bool:
+        return "completion" in self.measure.column and relevance.has_short_flows(self.whole)
+
+    @property
     def is_by_flow(self) -> bool:
         return self.flow is not None or not self.whole.is_of_trials(self.measure.column)
 
@@ -93,16 +101,25 @@ class Focus:
         return replace(self.measure, name=f"{self.measure.name} of {name}")
 
 
+def _repeats_a_study_of_goodput(study: Study) -> bool:
+    """Its published figures say what the question was."""
+    with suppress(InputError):  # the section on them says what is wrong
+        paths = filter(None, (published_for(run.folder) for run in study.runs.values()))
+        return any(read_published(path)[0].tables[0].metric == GOODPUT.column for path in paths)
+    return False
+
+
 def _changes(study: Study) -> dict[Measure, float]:
     """For each measure that might lead, the most that any one axis changes it."""
     found: dict[Measure, Change] = {GOODPUT: lambda cells: _change(cells, GOODPUT)}
     if study.has_rivals and not study.pair:
         found[measures.SHARE] = _change_of_shares
-    if relevance.has_short_flows(study):
+    if relevance.has_short_flows(study) and study.has(measures.COMPLETION_P50.column):
         del found[GOODPUT]  # which is what they chanced to offer, and what a rival added
         found[measures.COMPLETION_P50] = lambda cells: _change(cells, measures.COMPLETION_P50)
     if not study.pair:  # which is a tournament, about who takes how much
-        found[measures.RTT_P95] = _change_of_delay
+        longest_s = max((max(c.values("idle_rtt_s"), default=0) for c in study.cells), default=0)
+        found[measures.RTT_P95] = partial(_change_of_delay, max(longest_s, _LEAST_YARDSTICK_S))
     return {each: max(_by_axis(study, change), default=0.0) for each, change in found.items()}
 
 
@@ -114,13 +131,13 @@ def _by_axis(study: Study, change: Change) -> Iterator[float]:
 
 
 def _change(
-    cells: list[StudiedCell], measure: Measure, flow: int | None = None, floor: float = 0.0
+    cells: list[StudiedCell], measure: Measure, flow: int | None = None, offset: float = 0.0
 ) -> float:
     """0 where the trials of the lowest and highest cells overlap, so that it may be chance."""
     known = sorted(filter(None, (cell.values(measure.column, flow) for cell in cells)), key=fmean)
     if len(known) < 2 or max(known[0]) >= min(known[-1]):
         return 0.0
-    least, most = (max(fmean(values), floor) for values in (known[0], known[-1]))
+    least, most = (fmean(values) + offset for values in (known[0], known[-1]))
     return math.log(most / least) if least > 0 else 0.0
 
 
@@ -129,12 +146,12 @@ def _change_of_shares(cells: list[StudiedCell]) -> float:
     return max((_change(cells, measures.SHARE, n, _LEAST_SHARE) for n in flows), default=0.0)
 
 
-def _change_of_delay(cells: list[StudiedCell]) -> float:
-    """A longer path is no finding, and nor is a millisecond or two."""
+def _change_of_delay(yardstick_s: float, cells: list[StudiedCell]) -> float:
+    """A longer path is no finding, and nor is a large factor between two tiny delays."""
     idle_s = [mean for cell in cells if (mean := cell.estimate("idle_rtt_s").mean) > 0]
     loaded_s = [mean for cell in cells if (mean := cell.estimate("rtt_p95_s").mean) > 0]
     if not loaded_s or max(loaded_s) - min(loaded_s) < relevance.NOTABLE_DELAY_S:
         return 0.0
     if are_unlike(idle_s) or not any(map(relevance.queueing_s, cells)):
         return 0.0
-    return _change(cells, measures.RTT_P95)
+    return _change(cells, measures.RTT_P95, offset=yardstick_s)

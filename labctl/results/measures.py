@@ -42,7 +42,10 @@ class Measure:
 
     @property
     def noun(self) -> str:
-        """Its name within a sentence."""
+        """Its name within a sentence, after 'the'."""
+        for name, noun in _NOUNS.items():
+            if self.name == name or self.name.startswith(f"{name} of "):
+                return noun + self.name.removeprefix(name)
         return self.name if self.name[1:2].isupper() else self.name[:1].lower() + self.name[1:]
 
     @property
@@ -143,6 +146,17 @@ _OF_FLOWS_ONLY = (
     _count("wire_bytes", "Traffic on the wire", "bytes", None),
 )
 _BY_COLUMN = {each.column: each for each in (*_OF_TRIALS, *_OF_FLOWS_ONLY)}
+_NOUNS = {
+    VOLUME.name: "volume received",
+    LOADED_RTT.name: "mean RTT under load",
+    COMPLETION.name: "completion time",
+    CONVERGENCE.name: "time to converge",
+    BBR_BANDWIDTH.name: "BBR bandwidth",
+    BBR_MIN_RTT.name: "BBR least RTT",
+    "Sent": "volume sent",
+    **{name: f"count of {name.lower()}" for name in ("Retransmissions", "Finished files")},
+    **{each.name: f"count of {each.name.lower()}" for each in (FINISHED, UNFINISHED)},
+}
 _UNITLESS = (STABILITY.column, FAIRNESS.column, ASYMMETRY.column)
 _UNITS_BY_ENDING = {"bps": ("Mbit/s", 1e-6), "s": ("s", 1.0), "bytes": ("bytes", 1.0)}
 _BOUNDS: dict[str, Bounds] = {

@@ -13,6 +13,8 @@ from synthetic import make_run
 
 import labctl
 from labctl.cli.main import main
+from labctl.report.focus import Focus
+from labctl.results.study import Study
 
 BLOAT = """\
 duration: 8s
@@ -186,3 +188,24 @@ def test_an_axis_keeps_a_name_that_labctl_now_has_too(tmp_path):
     assert results.trials.rtt_p95_s.tolist() == ["x", "y"]
     assert results.flows.rtt_p95_s.notna().all()
     assert results.findings()
+
+
+@pytest.mark.parametrize(
+    ("idle_ms", "loaded_ms", "lead"),
+    [
+        ([20, 20], [229, 25], "rtt_p95_s"),
+        ([1, 1], [12, 1.5], "rtt_p95_s"),
+        ([0.1, 0.1], [2.5, 0.2], "goodput_bps"),
+        ([10, 80], [20, 160], "goodput_bps"),  # only the path is longer
+    ],
+)
+def test_delay_leads_only_where_the_load_changed_it_by_much(tmp_path, idle_ms, loaded_ms, lead):
+    axes = {"a": ["x", "y"]}
+    results = labctl.load(make_run(tmp_path / "r", axes, lambda a: [100], 1, experiment="mine"))
+    results.flows["idle_rtt_s"] = np.array(idle_ms) / 1e3
+    results.flows["rtt_p95_s"] = results.trials["rtt_p95_s"] = np.array(loaded_ms) / 1e3
+    assert Focus.of(Study(results)).measure.column == lead
+    repeated = asking(results.path, experiment="table14.yaml")
+    repeated.flows["idle_rtt_s"] = results.flows.idle_rtt_s
+    repeated.flows["rtt_p95_s"] = repeated.trials["rtt_p95_s"] = results.flows.rtt_p95_s
+    assert Focus.of(Study(repeated)).is_goodput

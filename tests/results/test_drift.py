@@ -60,7 +60,7 @@ def test_a_drifting_share_is_told_wherever_it_is_shown(cli):
     (warning,) = warnings(run)
     assert "share was still drifting" in warning
     assert "flow 0 (reno) went from 29.0% in the first half to 49.0% in the second" in warning
-    assert "--set duration=80s --set warmup=40s" in warning
+    assert "set={'duration': '80s', 'warmup': '40s'}" in warning
     reported = cli("report", run)
     assert (reported.exit_code, warning in reported.stdout) == (0, True)
     assert "was still drifting" in (run / "report.html").read_text()

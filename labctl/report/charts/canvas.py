@@ -68,7 +68,7 @@ class Canvas:
         for place, name in enumerate(panels, 1):
             first = self.panels[0] if share_y and self.panels else None
             panel = self.figure.add_subplot(down, across, place, sharey=first)
-            panel.set_title(_title(name, 100 // across), size=9.5)
+            panel.set_title(_title(name, 100 if across == 1 else 84 // across), size=9.5)
             if first and (place - 1) % across:
                 panel.tick_params(labelleft=False)
             self.panels.append(panel)

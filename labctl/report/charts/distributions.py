@@ -77,6 +77,8 @@ def chart(study: Study, what: Spread) -> Chart | None:
     caption = f"After the warm-up; means of each percentile over up to {_MOST_TRIALS} valid trials."
     if what == COMPLETION:
         caption += " A curve ends below 100% if the longest transfers were unfinished."
+    if (every := len(study.labels(axis) if axis else flows)) > len(PALETTE):
+        caption += f" Shown: {len(PALETTE)} of {every} curves."
     return Chart(f"{what.measure}-distribution", caption + partial_view, draw)
 
 

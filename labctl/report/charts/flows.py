@@ -88,7 +88,7 @@ def shares(study: Study) -> Chart:
 def _bar_name(study: Study, cell: StudiedCell, group: list[Record]) -> str:
     parts = [cell.labels[axis] for axis in study.varying]
     if len(group) < len(cell.own_flows):
-        parts.append(group_name(group))
+        parts.append(group_name(cell, group).removeprefix("the flows "))
     marks = (drift.mark(cell, "share", flow["flow"]) for flow in group)
     return f"{fitted(', '.join(parts), 40)} {max(marks)}".rstrip()
 
@@ -171,10 +171,12 @@ def _traced_rates(panel: Axes, setup: Setup) -> dict[str, Artist]:
     entries: dict[str, Artist] = {}
     steps = min(math.ceil(setup.duration_s / setup.interval_s), _MOST_POINTS)
     spans = list(pairwise(setup.duration_s * step / steps for step in range(steps + 1)))
+    goes_back = any(path.link.is_back and path.flows for path in setup.by_link)
     for path in setup.by_link:
         if (trace := path.link.trace) and path.flows:
             rates = [trace.bits_between(a, b) / (b - a) * GOODPUT.scale for a, b in spans]
-            name = " ".join(filter(None, (path.link.label, "back" * path.link.is_back)))
+            way = ("back" if path.link.is_back else "forward") if goes_back else ""
+            name = " ".join(filter(None, (path.link.label, way)))
             entries[f"the path's rate{f' ({name})' if name else ''}"] = panel.fill_between(
                 [(a + b) / 2 for a, b in spans], rates, color="#999999", alpha=0.3, linewidth=0
             )

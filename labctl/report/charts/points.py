@@ -22,4 +22,8 @@ Points = Mapping[StudiedCell, Estimated]
 
 def errors(points: Sequence[Estimated]) -> list[list[float]]:
     sides = ([p.value - p.low for p in points], [p.high - p.value for p in points])
-    return [[abs(each) if math.isfinite(each) else math.nan for each in side] for side in sides]
+    bounded = [math.isfinite(p.high - p.low) for p in points]
+    return [
+        [abs(x) if is_so else math.nan for x, is_so in zip(side, bounded, strict=True)]
+        for side in sides
+    ]

@@ -28,6 +28,8 @@ def charts(focus: Focus, contrasts: Contrasts) -> list[Chart]:
     """The most telling first. Nothing is drawn until it is asked for."""
     study = focus.whole
     found = [of_focus(focus), *(_across_cells(study, contrasts) if study.varying else [])]
+    if focus.is_about_transfers:
+        found = [chart for chart in found if chart and chart.name != "gain"]
     found += [flows.timelines(study), *_of_delay(focus)]
     if relevance.has_short_flows(study):
         found.append(distributions.chart(study, distributions.COMPLETION))

@@ -25,7 +25,7 @@ def differences(study: Study, contrasts: Contrasts, measure: Measure) -> list[st
         found += _winners(study, contrasts.rankings, measure)
         found += _gains(study, contrasts.gains, measure)
         if not found or (measure != GOODPUT and not _clear(contrasts.gains)):
-            found.insert(0, extent)
+            found = [extent, *found[:1]]
         found += _without_baseline(study, contrasts.rankings, measure)
     else:
         found.append(extent)

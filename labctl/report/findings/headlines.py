@@ -33,7 +33,7 @@ def findings(study: Study, contrasts: Contrasts, focus: Focus | None = None) -> 
     found += observations.after_warmup(study, measured)
     told = [each for each in focus.runners_up if each != focus.measure]
     found += [observations.range_of(study, measured, each) for each in told]
-    if not any(each.column.startswith("completion_") for each in (focus.measure, *told)):
+    if not focus.is_about_transfers and measures.COMPLETION_P50 not in told:
         found += observations.completions(study, measured)
     return [*found, *harm.findings(study), *observations.delays(study, measured)]
 
@@ -63,9 +63,15 @@ def _of_rates(
     goodput = differences(study, contrasts, GOODPUT)
     if focus.is_goodput and focus.is_asked:
         return [*goodput, *directions, *sharing]
+    if focus.is_about_transfers:  # whose goodput is what they offered, and no race
+        goodput = [observations.range_of(study, measured, GOODPUT)]
     if study.has_rivals or study.is_two_way:
         return [*directions, *sharing, *_asides("Of the flows' total", goodput)]
-    return [*(goodput if focus.is_goodput else _asides("Of goodput", goodput)), *sharing]
+    if focus.is_goodput:
+        return [*goodput, *sharing]
+    if goodput[0].startswith("Goodput"):
+        return [goodput[0], *sharing]
+    return [*_asides("Of goodput", goodput), *sharing]
 
 
 def _asides(subject: str, sentences: list[str]) -> list[str]:

@@ -127,7 +127,7 @@ def _least_even(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
             who = "The flows that have a bottleneck in common share it"
         yield f"{who} evenly: Jain's index averages {_FAIR} or more{every}."
         return
-    among = f" among {group_name(group)}" if len(group) < len(cell.own_flows) else ""
+    among = f" among {group_name(cell, group)}" if len(group) < len(cell.own_flows) else ""
     sentence = f"Jain's index{among} is {measures.FAIRNESS.mean(index)}"
     if len(groups) > 1:
         sentence = f"Sharing is least even{at(cell, study.varying)}: {sentence}"

@@ -1,6 +1,6 @@
 """The tables of round trips, the queue and completion times."""
 
-from labctl.display.sheet import Entry, Sheet
+from labctl.display.sheet import Amount, Entry, Sheet
 from labctl.report.flow_names import is_short, names_in
 from labctl.report.tables.goodput_sheets import MEANS, labels
 from labctl.results import measures
@@ -27,11 +27,13 @@ def delays(study: Study) -> Sheet | None:
 
 def completions(study: Study) -> Sheet | None:
     shown = [measures.COMPLETION_GEOMEAN, measures.COMPLETION_P50, measures.COMPLETION_P95]
-    shown += [measures.COMPLETION_P99, measures.FINISHED, measures.UNFINISHED]
+    shown.append(measures.COMPLETION_P99)
+    counts = (measures.FINISHED, measures.UNFINISHED)
     rows: list[list[Entry]] = [
         [
             *(*labels(cell, study.varying), names_in([cell])[flow["flow"]]),
             *(measure.mean(cell.estimate(measure.column, flow["flow"])) for measure in shown),
+            *(Amount(cell.estimate(each.column, flow["flow"]).mean, 1) for each in counts),
         ]
         for cell in study.cells
         for trial in cell.valid[:1]

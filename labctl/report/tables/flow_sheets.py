@@ -30,8 +30,11 @@ def first_flow_shares(cells: list[StudiedCell]) -> list[StudiedCell]:
     return [cell for cell in cells if cell.own_flows and cell.values("share", first_flow(cell))]
 
 
-def group_name(group: list[Record]) -> str:
-    """'flows 0 and 2 on path near'."""
+def group_name(cell: StudiedCell, group: list[Record]) -> str:
+    """'flows 0 and 2 on path near', or 'the flows going back'."""
+    way = group[0].get("direction")
+    if cell.is_two_way and len(group) == sum(f.get("direction") == way for f in cell.own_flows):
+        return f"the flows going {way}"
     numbers = listed(str(flow["flow"]) for flow in group)
     path = group[0].get("via")
     return f"flows {numbers}" + (f" on path {path.split()[0]}" if isinstance(path, str) else "")
