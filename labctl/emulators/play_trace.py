@@ -7,10 +7,11 @@ It runs on the hosts, so it needs only the standard library of Python 3.6.
 
 import array
 import binascii
-import itertools
+import ctypes
 import os
 import signal
 import socket
+import struct
 import sys
 import time
 import zlib
@@ -19,27 +20,9 @@ READY = "ready"
 ETHERTYPE = 0x88B5  # for local experiments
 LARGEST_FILLER, SMALLEST_FILLER, UNSEEN_FRAMING = 32000, 100, 24
 FIRST_BAND = 0x30001
-STEP_S, LONGEST_NAP_S = 0.001, 0.2
-MOST_STEPS_AT_ONCE, AHEAD_S = 20, 0.01
+STEP_NS, MOST_STEPS_AHEAD = 1_000_000, 20
+TFD_TIMER_ABSTIME = 1
 T0_FILE = "raw/t0"
-
-MYPY = False
-if MYPY:  # typing is slow to import
-    from collections.abc import Iterator, Sequence
-
-
-def fillings(steps: "Sequence[int]", whole: int) -> "Iterator[tuple[float, float, int]]":
-    """When filler may be sent, when it must be, and its bytes.
-
-    Nothing passes in an empty step, so the filler of the next may be sent with its own.
-    """
-    size, first, ahead_s = 0, 0, 0.0
-    for index in itertools.count():
-        offered = steps[index % len(steps)]
-        size += whole - offered
-        if offered or index + 1 - first == MOST_STEPS_AT_ONCE:
-            yield first * STEP_S - ahead_s, first * STEP_S, size
-            size, first, ahead_s = 0, index + 1, 0 if offered else AHEAD_S
 
 
 def trials_start() -> float:
@@ -53,6 +36,16 @@ def trials_start() -> float:
         time.sleep(0.02)
 
 
+def step_timer(first_s: float) -> int:
+    """Reading it both sleeps and counts the steps that have begun, in one system call."""
+    libc = ctypes.CDLL(None, use_errno=True)
+    timer = int(libc.timerfd_create(time.CLOCK_MONOTONIC, 0))
+    times = struct.pack("4l", 0, STEP_NS, *divmod(round(first_s * 1e9), 10**9))
+    if libc.timerfd_settime(timer, TFD_TIMER_ABSTIME, times, None):
+        sys.exit(f"no timer: {os.strerror(ctypes.get_errno())}")
+    return timer
+
+
 def main() -> None:
     device, duration = sys.argv[1], float(sys.argv[3])
     with open(sys.argv[2]) as file:  # noqa: PTH123
@@ -62,27 +55,28 @@ def main() -> None:
     link = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
     link.setsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY, FIRST_BAND)
     link.bind((device, ETHERTYPE))
-    filler, due_times = memoryview(bytes(LARGEST_FILLER)), fillings(steps, whole=max(steps))
+    filler, whole = memoryview(bytes(LARGEST_FILLER)), max(steps)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     print(READY, file=sys.stderr, flush=True)
-    zero, owed, woken_s, late_s = trials_start(), 0, 0.0, 0.0
+    timer = step_timer(trials_start())
+    begun = filled = owed = most_late = 0
     try:
-        for may_s, must_s, size in due_times:
-            owed += size
-            if owed < SMALLEST_FILLER and may_s - woken_s < LONGEST_NAP_S:
-                continue
-            woken_s = may_s
-            left_s = zero + may_s - time.monotonic()
-            while left_s > 0:
-                time.sleep(min(left_s, LONGEST_NAP_S))  # a long one may overshoot
-                left_s = zero + may_s - time.monotonic()
-            if must_s < duration:
-                late_s = max(late_s, may_s - left_s - must_s)
+        while True:
+            ticks = struct.unpack("Q", os.read(timer, 8))[0]
+            if begun * STEP_NS < duration * 1e9:
+                most_late = max(most_late, ticks - 1)
+            begun += ticks
+            # Nothing passes in an empty step, so the next one's filler can follow it at once.
+            while filled < begun or (
+                filled < begun + MOST_STEPS_AHEAD and not steps[(filled - 1) % len(steps)]
+            ):
+                owed += whole - steps[filled % len(steps)]
+                filled += 1
             while owed >= SMALLEST_FILLER:
                 owed -= link.send(filler[: min(owed, LARGEST_FILLER) - UNSEEN_FRAMING])
                 owed -= UNSEEN_FRAMING
     except SystemExit:
-        print(f"late_s={late_s:.6f}")
+        print(f"late_s={most_late * STEP_NS / 1e9}")
 
 
 if __name__ == "__main__":

@@ -216,7 +216,7 @@ def _wire_bits(trial: Measurement, place: int, size: int, start_s: float, end_s:
     link = setup.link
     assert link.rate_bps
     if link.trace:
-        ahead_s = trial.traces_late_s[place] + 2 * STEP_S  # the shaper's bucket holds a step
+        ahead_s = trial.traces_late_s[place] + 2 * STEP_S  # one in the bucket, and one late
         one_more = (size + ETHERNET_FRAMING) * 8
         return link.trace.bits_between(start_s, end_s) + link.trace.peak_bps * ahead_s + one_more
     queue = trial.bottleneck(place)
