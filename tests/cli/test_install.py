@@ -20,6 +20,7 @@ def test_the_main_job_runs_from_a_wheel_and_from_a_git_url(tmp_path, monkeypatch
     (wheel,) = tmp_path.glob("dist/labctl-*.whl")
     with zipfile.ZipFile(wheel) as archive:
         (name,) = (name for name in archive.namelist() if name.endswith("METADATA"))
+        assert "labctl/_shipped/programs/ngtcp2.yaml" in archive.namelist()
         metadata = archive.read(name).decode()
     assert all(f"Provides-Extra: {extra}" in metadata for extra in ("notebook", "dask"))
 

@@ -10,6 +10,7 @@ from support import EXAMPLE, ROOT, SMALL, plan_of, write
 import labctl
 from labctl import InputError, LabctlError
 from labctl.parts import plugins, registry
+from labctl.parts.queue import Queue
 from labctl.provision.lab_kernel import KernelRequest
 
 HEAD = "from labctl.extend import *\n"
@@ -130,6 +131,11 @@ def test_the_labs_kernel_gets_a_queues_module_and_is_otherwise_the_same():
     usual = KernelRequest.of([], None)
     assert usual.with_qdiscs(["sch_fq_codel"]) == usual
     assert usual.with_qdiscs(["sch_red"]).options["CONFIG_NET_SCH_RED"] == "y"
+
+
+def test_a_plug_in_takes_the_place_of_a_part_that_gives_way():
+    plug_in("PARTS = [Queue('codel', lambda link: 'ours')]")
+    assert registry.all_of(Queue)["codel"].qdisc(None) == "ours"
 
 
 def test_a_metric_cannot_change_what_another_one_sees():

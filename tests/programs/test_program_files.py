@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from made_programs import write_program
-from support import SMALL, plan_of, write
+from support import ROOT, SMALL, plan_of, write
 
 from labctl.errors import InputError
 from labctl.parts import registry
@@ -96,6 +96,12 @@ def test_a_folder_that_is_too_large_is_refused_unread(cli):
     Path("programs/mine/huge").unlink()
     assert result.exit_code == 2
     assert "programs/mine goes to the hosts with each trial, and is past the limit" in result.output
+
+
+@pytest.mark.parametrize("name", ["zeros", "quinn"])
+def test_each_example_stands_whole_in_the_manual(name):
+    text = (ROOT / f"examples/programs/{name}.yaml").read_text()
+    assert text in (ROOT / "docs/programs.md").read_text()
 
 
 def test_the_lab_names_what_a_program_lacks(cli):

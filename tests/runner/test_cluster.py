@@ -10,6 +10,7 @@ from pathlib import Path
 
 import killed
 import pytest
+from made_programs import write_program
 from support import ROOT, SMALL, eventually, rows, sets, write
 
 import labctl
@@ -153,6 +154,19 @@ def test_a_worker_is_sent_the_lab_folders_plug_ins(cli, cluster):
     assert there.exit_code == 0, there.output
     assert rows("there/trials.csv") == rows("here/trials.csv")
     assert float(rows("there/trials.csv")[0]["ramp_s"]) > 0
+
+
+@pytest.mark.lab
+def test_a_worker_is_sent_a_program_with_its_folder(cli, cluster):
+    write("socat -u OPEN:/dev/zero TCP:$1", "programs/mine/send")
+    write_program("mine", "./send {host}:{port}")
+    Path("elsewhere").mkdir()
+    cluster.folder = Path("elsewhere").resolve()
+    cluster.worker("one")
+    words = ("--set", "flows.0.tool=mine", "--set", "repeat=1", "--scheduler", cluster.address)
+    there = cli("run", write(SMALL), *words, "--out", "there")
+    assert there.exit_code == 0, there.output
+    assert float(rows("there/trials.csv")[0]["goodput_bps"]) > 17e6
 
 
 def test_a_worker_says_that_it_lacks_an_installed_plug_in(cluster):

@@ -32,6 +32,7 @@ admit_programs() {
   busybox chmod +x /run/heartbeat
   /run/heartbeat testbed/heartbeat.txt &
   export LD_PRELOAD=/run/seeded_random
+  export LABCTL_PROGRAMS_PATH=${PATH#/run/bin:} # without labctl's altered iperf and ping
   busybox ln -s fd/0 /dev/stdin
   busybox ln -s fd/1 /dev/stdout
   busybox ln -s fd/2 /dev/stderr

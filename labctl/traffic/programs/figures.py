@@ -33,6 +33,7 @@ def figures_of(job: Job, files: RawFiles) -> FlowFigures:
     wire = receiver.samples[-1] if total is None else receiver.fate
     own_bytes = counts[-1] if receiver.fate.count == "output" else total
     in_time = receiver.samples[-1].payload_bytes / max(1, wire.payload_bytes)
+    rtts = [(row.time_s, row.rtt_s) for row in qlog] or sender.fate.rtts
     seconds = readings[-1].time_s - flow.start_s
     return FlowFigures(
         flow=flow,
@@ -47,7 +48,10 @@ def figures_of(job: Job, files: RawFiles) -> FlowFigures:
         files=int(_is_complete(job, receiver, counts[-1])) if flow.size_bytes else None,
         sent=[] if flow.protocol == "tcp" else [(sent[-1].time_s, sent[-1].payload_bytes)],
         overflows=max(sample.overflows for sample in receiver.samples),
-        rtt_samples=[(row.time_s, row.rtt_s) for row in qlog if row.rtt_s],
+        rtt_samples=[
+            (time_s, rtt_s) for time_s, rtt_s in rtts if rtt_s and time_s <= readings[-1].time_s
+        ],
+        ecn_share=None if sender.fate.has_ecn is None else float(sender.fate.has_ecn),
         wire_bytes=wire.wire_bytes,
         wire_payload_bytes=wire.payload_bytes,
         tool_bytes=own_bytes,

@@ -31,6 +31,7 @@ class Sample(BaseModel):
     receive_buffer: int = 0
     send_buffer: int = 0
     algorithm: str = ""
+    has_ecn: bool | None = None
 
 
 class Fate(Sample):
@@ -49,6 +50,8 @@ class Fate(Sample):
     is_busy: bool
     """Whether it was using a CPU at the flow's end."""
     cpu_s: float
+    rtts: list[tuple[float, float]] = []
+    """A TCP sender's times and round trips."""
     missed: int
     """Packets that could not be counted."""
 

@@ -70,7 +70,8 @@ def measure(watch: Watch, zero: float, folder: str, qlogs: str) -> "dict[str, ob
     while not (watch.is_dismissed or watch.family.has_ended) and time.monotonic() < deadline:
         watch.serve(deadline)
     ended_s = watch.ended_at and round(watch.ended_at - zero, 6)
-    return dict(fate, ended_s=ended_s, status=watch.family.status)
+    rtts = [(round(time_at - zero, 4), rtt_s) for time_at, rtt_s in watch.rtts]
+    return dict(fate, rtts=rtts, ended_s=ended_s, status=watch.family.status)
 
 
 def start_follower(order: Order, qlogs: str) -> "tuple[int, int]":

@@ -12,16 +12,17 @@ CONNECTED = 1 << 1 | 1 << 4 | 1 << 5 | 1 << 8 | 1 << 9 | 1 << 11
 AFTER_PEERS_FIN = (7, 8, 9, 11)
 HEADER = struct.Struct("=IH10x")
 IDENTITY = struct.Struct("!xB2xHH36xQ20x")  # of struct inet_diag_msg: state, ports and cookie
-TCP_INFO = struct.Struct("=16xI4xI40xI8xI16xI16xQQ")
+TCP_INFO = struct.Struct("=5xB10xI4xI40xI8xI16xI16xQQ")
+ECN_OPTION = 8
 LISTENING, BOUND = "0A", "07"
 
 
 class Connection:
     def __init__(self, message: bytes, attributes: "dict[int, bytes]") -> None:
-        mss, self.unacked, self.rtt_us, cwnd, self.resent, self.acked, received = (
+        options, mss, self.unacked, self.rtt_us, cwnd, self.resent, self.acked, received = (
             TCP_INFO.unpack_from(attributes[INFO])
         )
-        self.cwnd_bytes = cwnd * mss
+        self.cwnd_bytes, self.has_ecn = cwnd * mss, bool(options & ECN_OPTION)
         # The kernel counts a FIN as a byte.
         self.received = max(0, received - (IDENTITY.unpack_from(message)[0] in AFTER_PEERS_FIN))
         self.algorithm = attributes.get(CONG, b"").rstrip(b"\0").decode()
@@ -35,8 +36,8 @@ class Connections:
         self._port = port
         self._known = {}  # type: dict[int, Connection]
         self._acked_before = {}  # type: dict[int, int]
-        self.algorithm, self._most_acked = "", 0
-        """That of the connection which has sent most."""
+        self.leader = None  # type: Connection | None
+        """The connection that has sent most, as it was last seen open."""
         self._requests = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_SOCK_DIAG)
         self._closings = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_SOCK_DIAG)
         with suppress(PermissionError):  # as in a container
@@ -75,7 +76,8 @@ class Connections:
             "rtt_s": sum(each.rtt_us for each in busy) / 1e6 / max(1, len(busy)),
             "receive_buffer": sum(each.buffers[0] for each in busy),
             "send_buffer": sum(each.buffers[1] for each in busy),
-            "algorithm": self.algorithm,
+            "algorithm": self.leader.algorithm if self.leader else "",
+            "has_ecn": self.leader and self.leader.has_ecn,
         }
 
     def _take(self, data: bytes, found: "dict[int, Connection]") -> bool:
@@ -89,8 +91,8 @@ class Connections:
             attributes = attributes_of(message) if self._port in (local_port, peer_port) else {}
             if INFO in attributes:
                 each = found[cookie] = self._known[cookie] = Connection(message, attributes)
-                if each.algorithm and each.acked > max(1, self._most_acked):
-                    self.algorithm, self._most_acked = each.algorithm, each.acked
+                if each.algorithm and each.acked > (self.leader.acked if self.leader else 1):
+                    self.leader = each
         return True
 
 

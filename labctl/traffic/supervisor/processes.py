@@ -21,10 +21,11 @@ class Family:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
     def start(self, command: str, folder: str, output: int, errors: int, qlog: str) -> None:
+        path = os.environ.get("LABCTL_PROGRAMS_PATH", os.environ["PATH"])
         self._first = subprocess.Popen(
             ["bash", "-ec", command],
             cwd=folder,
-            env=dict(os.environ, PYTHONUNBUFFERED="1", QLOGDIR=qlog),
+            env=dict(os.environ, PATH=path, PYTHONUNBUFFERED="1", QLOGDIR=qlog),
             stdout=output,
             stderr=errors,
             start_new_session=True,

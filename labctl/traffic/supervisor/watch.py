@@ -25,6 +25,8 @@ class Watch:
         self.tcp = connections.Connections(order.port) if order.is_tcp else None
         self.ended_at = None  # type: float | None
         """When the program ended by itself. All times here are on the monotonic clock."""
+        self.rtts = []  # type: list[tuple[float, float]]
+        """A TCP sender's times and round trips, also between ticks."""
         self.is_dismissed = self._is_stopping = False
         self._nap_until = self._looked_at = 0.0
         self._signals = Pipe()
@@ -61,13 +63,22 @@ class Watch:
             self._looked_at = now
             self.wire.look()
             if self.tcp:
-                (self.tcp.look if self._lacks_algorithm else self.tcp.note_closings)()
+                self._look_at_sockets(self.tcp)
+
+    def _look_at_sockets(self, tcp: connections.Connections) -> None:
+        if not self.order.sends or not (self.wire.ip_bytes or self.order.size):
+            tcp.note_closings()
+            return
+        before = tcp.leader
+        tcp.look()
+        if tcp.leader and tcp.leader is not before:
+            self.rtts.append((time.monotonic(), tcp.leader.rtt_us / 1e6))
 
     @property
     def _lacks_algorithm(self) -> bool:
         """A connection that has closed no longer tells it, and a transfer may be short."""
         has_sent = self.order.sends and self.wire.ip_bytes
-        return bool(self.tcp and not self.tcp.algorithm and (has_sent or self.order.size))
+        return bool(self.tcp and not self.tcp.leader and (has_sent or self.order.size))
 
     def _read(self, pipe: Pipe) -> None:
         count = pipe.drain()
