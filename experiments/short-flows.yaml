@@ -6,7 +6,7 @@ matrix:
   rtt: [10ms, 20ms, 40ms, 80ms, 160ms]
   rival:
     none: ~
-    cubic: {from: bulk, to: archive, algorithm: cubic, ecn: true}
+    cubic: {from: client2, to: server, algorithm: cubic, ecn: true}
 path:
   rate: 50Mbit
   rtt: $rtt
@@ -15,7 +15,7 @@ path:
   buffer: 10240 packets
 flows:
   # They wait for the rival to leave slow start.
-  - {from: web, to: reader, algorithm: cubic, ecn: false, start: 20s,
+  - {from: client1, to: server, algorithm: cubic, ecn: false, start: 20s,
      every: 200ms, count: 900, size: {p5: 64KiB, p95: 2MiB}}
   - $rival
 report: {rows: [rtt], columns: [rival], measure: completion_geomean_s}

@@ -21,7 +21,8 @@ _DEFAULT_AUTOTUNING_LIMIT = 6 << 20
 _BOOT_S_PER_HOST, _START_S_PER_STREAM = 0.5, 0.1
 _S_PER_PACKET, _CAPTURE_S_PER_PACKET, _S_PER_BYTE = 5.5e-6, 2e-6, 0.1e-9
 _UDP_WAKING_S_PER_S, _S_PER_CONNECTION, _S_PER_SCTP_MESSAGE = 0.1, 0.005, 15e-6
-_S_PER_SHORT_FLOW, _S_PER_EXCHANGE, _S_PER_RESTING_WRITE = 0.0012, 0.0003, 0.0001
+_TRACE_S_PER_S = 0.07
+_S_PER_SHORT_FLOW, _S_PER_EXCHANGE, _S_PER_RESTING_WRITE = 0.0012, 0.0005, 0.0002
 _MEMORY_PER_SHORT_FLOW = 1 << 20
 
 
@@ -51,6 +52,7 @@ def machine_memory() -> int:
 def wall_time_s(trial: Trial) -> float:
     setup = trial.setup
     waking = sum(_UDP_WAKING_S_PER_S if f.pace else f.driver.lab_s_per_s for f in setup.flows)
+    waking += _TRACE_S_PER_S * sum(bool(link.trace) for link in setup.links)
     per_packet = _S_PER_PACKET + (_CAPTURE_S_PER_PACKET if trial.capture else 0)
     per_packet += fmean(flow.driver.lab_s_per_packet for flow in setup.flows)
     return (
