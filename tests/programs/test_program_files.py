@@ -56,6 +56,12 @@ def test_a_file_is_a_tool_that_takes_what_its_commands_use(cli):
         plan_of(SMALL, "flows.0.tool=good", "flows.0.streams=2")
 
 
+def test_ecn_is_refused_where_the_server_sends():
+    write(ENDS + "sender: server", "programs/mine.yaml")
+    with pytest.raises(InputError, match="ecn: ECN is set by flow only where the client sends"):
+        plan_of(SMALL, "flows.0.tool=mine", "flows.0.ecn=true")
+
+
 def test_a_program_may_not_take_the_name_of_a_tool_but_hides_a_shipped_program():
     write(ENDS + "protocol: quic\ncount: output\nalgorithms: ours", "programs/ngtcp2.yml")
     assert plan_of(SMALL, QUIC).cells[0].setup.flows[0].algorithm == "ours"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from lab_runs import measure
-from made_programs import CLIENTS, SINK, write_program
+from made_programs import CLIENTS, SEND, SINK, write_program
 from support import ROOT, write
 
 import labctl
@@ -46,6 +46,15 @@ def test_connections_that_have_closed_are_counted_to_the_byte():
     server = "socat -u TCP4-LISTEN:{port},fork OPEN:/dev/null"
     write_program("mine", "./go {host}:{port}; sleep 99", server, "longest_pause: 1min")
     assert measure(write(EXPERIMENT)).flows.received_bytes[0] == 20 * 30_000
+
+
+def test_a_file_is_complete_when_its_receiver_ends_though_the_sender_has_not():
+    server = "socat -u TCP4-LISTEN:{port},readbytes={size} OPEN:/dev/null"
+    write_program("mine", f"(head -c {{size}} /dev/zero; sleep 99) | {SEND}", server)
+    (flow,) = measure(write(EXPERIMENT), "flows.0.size=10kB").flows.itertuples()
+    # It fits the first window, and so follows the handshake at once.
+    assert flow.completion_s == pytest.approx(1.5 * 0.02 + 10_000 * 8 / TCP_BPS, rel=0.05)
+    assert flow.received_bytes == 10_000
 
 
 def test_an_own_figure_is_held_against_the_wire():

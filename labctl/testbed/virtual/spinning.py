@@ -11,7 +11,7 @@ from labctl.traffic.job import client_file, server_file
 from labctl.traffic.programs.record import last_words
 
 HEARTBEAT = "testbed/heartbeat.txt"
-_LEAST_CPU_S, _STARTING_CPU_S_PER_FLOW = 12, 2
+_LEAST_CPU_S, _STARTING_CPU_S_PER_FLOW, _CPU_S_PER_STREAM = 12, 2, 0.1
 _LOOK_S = 0.5
 
 
@@ -21,7 +21,8 @@ class SpinningError(Exception):
 
 def allowance_s(setup: Setup) -> float:
     """The most CPU time that a sound guest takes without once being idle."""
-    return _LEAST_CPU_S + _STARTING_CPU_S_PER_FLOW * len(setup.flows)
+    starting = (_STARTING_CPU_S_PER_FLOW + _CPU_S_PER_STREAM * f.streams for f in setup.flows)
+    return _LEAST_CPU_S + sum(starting)
 
 
 class Watchdog:

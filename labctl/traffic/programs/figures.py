@@ -68,6 +68,8 @@ def _delivered(job: Job, sender: Record, receiver: Record) -> tuple[list[int], i
     if job.flow.size_bytes and receiver.fate.ended_s is not None:
         # The kernel tells of a socket's last bytes a moment after it has been closed.
         counts[-1] = getattr(receiver.fate, counter)
+        if counter == "socket_bytes" and counts[-1] + receiver.fate.closed >= job.flow.size_bytes:
+            counts[-1] = max(counts[-1], job.flow.size_bytes)
     if receiver.fate.count == "total" and total is not None:
         counts = [count * total // max(1, receiver.fate.payload_bytes) for count in counts]
     if not _is_complete(job, receiver, counts[-1]):

@@ -24,6 +24,8 @@ class Sample(BaseModel):
     output_bytes: int = 0
     overflows: int = 0
     socket_bytes: int = 0
+    closed: int = 0
+    """Connections, of which each may be one byte short in `socket_bytes`."""
     retransmissions: int | None = None
     unacked: int = 0
     cwnd_bytes: int = 0

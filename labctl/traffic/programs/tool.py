@@ -71,6 +71,11 @@ class ProgramTool(Tool):
             return "count", f"{self.name} is run once; remove this, or add flows"
         if flow.pace and flow.pace.low_bps != flow.pace.high_bps:
             return "rate", f"{self.name} is given one rate; write one, as in 'rate: 50Mbit'"
+        if self._spec.sender == "server" and (flow.ecn is not None or flow.algorithm == "dctcp"):
+            return "ecn" if flow.ecn is not None else "algorithm", (
+                f"ECN is set by flow only where the client sends, and {self.name}'s server does; "
+                "remove this, and set net.ipv4.tcp_ecn to 1 under 'tuning'"
+            )
         return None
 
     def handshake(self, flow: Flow) -> Handshake:

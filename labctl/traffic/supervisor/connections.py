@@ -23,7 +23,7 @@ class Connection:
             TCP_INFO.unpack_from(attributes[INFO])
         )
         self.cwnd_bytes, self.has_ecn = cwnd * mss, bool(options & ECN_OPTION)
-        # The kernel counts a FIN as a byte.
+        # The kernel counts a FIN as a byte. A socket that has closed is taken to have had one.
         self.received = max(0, received - (IDENTITY.unpack_from(message)[0] in AFTER_PEERS_FIN))
         self.algorithm = attributes.get(CONG, b"").rstrip(b"\0").decode()
         self.buffers = struct.unpack_from("=4xI4xI", attributes.get(SKMEMINFO, bytes(16)))
@@ -70,6 +70,7 @@ class Connections:
         busy = busy or list(found.values())
         return {
             "socket_bytes": sum(each.received for each in self._known.values()),
+            "closed": len(self._known) - len(found),
             "retransmissions": sum(each.resent for each in self._known.values()),
             "unacked": sum(each.unacked for each in busy),
             "cwnd_bytes": sum(each.cwnd_bytes for each in busy),
@@ -90,7 +91,9 @@ class Connections:
             _, local_port, peer_port, cookie = IDENTITY.unpack_from(message)
             attributes = attributes_of(message) if self._port in (local_port, peer_port) else {}
             if INFO in attributes:
-                each = found[cookie] = self._known[cookie] = Connection(message, attributes)
+                each = found[cookie] = Connection(message, attributes)
+                each.received = max(each.received, self._known.get(cookie, each).received)
+                self._known[cookie] = each
                 if each.algorithm and each.acked > (self.leader.acked if self.leader else 1):
                     self.leader = each
         return True
