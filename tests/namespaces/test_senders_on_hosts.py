@@ -30,3 +30,10 @@ def test_each_kind_of_sender_does_on_hosts_what_it_does_in_the_lab(run):
     assert 0.02 < asked.completion_p50_s < 0.04 < short.completion_p50_s < 0.07
     assert results.intervals.query("flow == 0").pacing_rate_bps.max() == 5e6
     assert paced.rtt_p50_s > 0.02
+
+
+def test_a_generator_that_cannot_keep_up_makes_no_valid_trial(run):
+    flows = "flows=[{from: client1, to: server, every: 10us, count: 10000, size: 100}]"
+    results = run(flows, "waive=[cpu]", "duration=2s", exit_code=1)
+    assert "of flow 0's 10,000 transfers began late" in results.trials.reason[0]
+    assert len(results.completions) == 10_000

@@ -77,16 +77,16 @@ class ShortFlowSender(ConnectionSender):
     def _work(self) -> None:
         for number in self.unclaimed:
             due, size = self.arrivals[number]
-            with self.new_link() as link:
-                link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self.wait_until(due)
-                self.crew.count_busy(1)
-                self.began[number] = self.now()
-                self.connect(link)
-                sized.send(link, size, size)
-                link.recv(1)
-                self.ended[number] = self.now()
-                self.close([link])
+            link = self.new_link()  # left open if it fails, since it may yet be sampled
+            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self.wait_until(due)
+            self.crew.count_busy(1)
+            self.began[number] = self.now()
+            self.connect(link)
+            sized.send(link, size, size)
+            link.recv(1)
+            self.ended[number] = self.now()
+            self.close([link])
             self.crew.count_busy(-1)
             self.progress.count_one()
 
