@@ -9,6 +9,7 @@ from support import ROOT, rows, sets, write
 from synthetic import SECONDS, edit_flow, edit_setup, make_run, spoil
 
 import labctl
+from labctl.display.python_words import for_python
 
 SERIES = runpy.run_path(str(ROOT / "benchmarks/drift.py"))
 CLIMB = [100 + 10 * second for second in range(SECONDS)]
@@ -62,11 +63,12 @@ def test_a_drifting_share_is_told_wherever_it_is_shown(cli):
     assert "flow 0 (reno) went from 29.0% in the first half to 49.0% in the second" in warning
     assert "set={'duration': '80s', 'warmup': '40s'}" in warning
     reported = cli("report", run)
-    assert (reported.exit_code, warning in reported.stdout) == (0, True)
+    assert (reported.exit_code, warning in for_python(reported.stdout)) == (0, True)
+    assert "--set duration=80s --set warmup=40s" in reported.stdout
     assert "was still drifting" in (run / "report.html").read_text()
     assert "was still drifting" in labctl.load(run)._repr_html_()
     for name in ("summary", "shares", "fairness"):
-        assert rows(run / f"exports/table-{name}.csv")[0]["Drift"] == remarks(run)[0]
+        assert for_python(rows(run / f"exports/table-{name}.csv")[0]["Drift"]) == remarks(run)[0]
     assert remarks(run)[0].startswith("not settled: the share of flow 0")
     assert "39.0 ± 0.0\\~" in (run / "exports/table-shares.md").read_text()
     assert "~" not in (run / "exports/table-summary.md").read_text()  # the total is level
@@ -135,6 +137,6 @@ def test_bbr_has_not_settled_against_cubic_in_a_deep_buffer(cli):
     ran = cli("run", write(TRANSIENT_SHARE), "-i", "virtual", "--seed", 1, "--out", "r")
     assert ran.exit_code == 0, ran.output
     (warning,) = warnings("r")
-    assert re.match(r"Not settled: share .* flow 0 \(bbr\).*duration=250s .*warmup=120s", warning)
-    assert warning in ran.stdout
-    assert warning in cli("report", "r").stdout
+    assert re.match(r"Not settled: share .* share of bbr .*'250s'.*'120s'", warning)
+    assert warning in for_python(ran.stdout)
+    assert warning in for_python(cli("report", "r").stdout)

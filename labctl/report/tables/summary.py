@@ -55,8 +55,11 @@ def table(record: RunRecord, results: Sequence[TrialResult]) -> Table:
 
 def table_of(sheet: Sheet) -> Table:
     drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    before = ""
     for name, is_numeric in zip(sheet.header, sheet.numeric, strict=True):
-        lines = Text(name.replace(", ", "\n") if is_numeric else name)
+        measure, *labels = name.split(", ") if is_numeric else [name]
+        lines = Text("\n".join(["" if measure == before else measure, *labels]))
+        before = measure
         drawn.add_column(lines, justify="right" if is_numeric else "left", no_wrap=True)
     for row in sheet.rows:
         drawn.add_row(*(Text(str(entry)) for entry in row))
