@@ -1,7 +1,7 @@
 """labctl's own generator, whose program is in generator/: its commands and its figures."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from labctl.errors import TrialError
@@ -20,6 +20,7 @@ from labctl.traffic.job import Job, client_file, server_file
 
 _FOLDER = Path(generator.__file__).parent
 _READY = "ready"
+_NOTABLY_ABOVE_PACE = 1.05
 
 Facts = dict[str, str]
 
@@ -168,7 +169,7 @@ def _measure(raw: RawFiles, flow: Flow) -> FlowFigures:
         raise TrialError(f"flow {flow.index} arrived before its start; the hosts' clocks disagree")
     timed = sender.transfers + receiver.transfers
     completions = list(map(_completion, timed))
-    return FlowFigures(
+    figures = FlowFigures(
         flow=flow,
         readings=readings,
         start_late_s=float(sender.end["late_s"]),
@@ -188,8 +189,8 @@ def _measure(raw: RawFiles, flow: Flow) -> FlowFigures:
         launches_late_s=[float(each["late_s"]) for each in timed],
         ecn_share=float(sender.end["ecn_share"]) if "ecn_share" in sender.end else None,
         ecn_echoes=int(sender.end["echoes"]) if "echoes" in sender.end else None,
-        notes=list(_notes(flow, completions, sender.end)),
     )
+    return replace(figures, notes=list(_notes(figures)))
 
 
 def _completion(transfer: Facts) -> Completion:
@@ -197,8 +198,14 @@ def _completion(transfer: Facts) -> Completion:
     return Completion(float(transfer["start_s"]), int(transfer["bytes"]), took_s)
 
 
-def _notes(flow: Flow, completions: list[Completion], sender: Facts) -> Iterator[str]:
-    if 0 < float(sender.get("ecn_share", 0)) < 1:
+def _notes(figures: FlowFigures) -> Iterator[str]:
+    flow, completions = figures.flow, figures.completions
+    if flow.pacing_bps and figures.goodput_bps > flow.pacing_bps * _NOTABLY_ABOVE_PACE:
+        yield (
+            f"flow {flow.index} was over 5% above its pace, since Linux does not pace a "
+            "connection's first ten packets; let each connection send more"
+        )
+    if 0 < (figures.ecn_share or 0) < 1:
         yield f"some of flow {flow.index}'s connections had no ECN, as after a lost SYN"
     if flow.request_bytes and not flow.most_transfers and len(completions) == MAX_TRANSFERS:
         yield f"flow {flow.index} ended early, at the limit of {MAX_TRANSFERS:,} responses"

@@ -59,6 +59,12 @@ def test_the_pace_holds_whatever_the_senders_qdisc():
     assert list(during(results, 1, 2).goodput_bps) == pytest.approx([7e6] * 3, rel=0.01)
 
 
+def test_a_pace_that_the_first_ten_packets_outweigh_gets_a_note():
+    results = measure(write(SMALL), "flows.0.pace=10kbit")
+    assert results.flows.received_bytes[0] >= 10 * 1448
+    assert "over 5% above its pace" in results.trials.notes[0]
+
+
 @pytest.mark.parametrize(("flow", "rate_bps"), [(1, 4e6), (2, 2e6)])
 def test_a_sender_rests_when_it_is_off(uncrowded, flow, rate_bps):
     for on_s in (0, 1.5, 3):
