@@ -33,6 +33,7 @@ def emulation(host: str, near_ports: list[str], far_ports: list[str]) -> Emulati
         least_rtt_s=_LAN_RTT_S,
         ack_jitter_s=_ACK_JITTER_S,
         shapes_access=True,
+        is_punctual=True,
     )
 
 

@@ -71,7 +71,7 @@ class Netem(Emulator):
     def arm(self, setup: Setup, topology: Topology, lifetime_s: int) -> list[str]:
         if not setup.link.trace:
             return []
-        return traced_rate.arm(topology.path, setup.duration_s, lifetime_s)
+        return traced_rate.arm(topology.path, setup.link.trace, setup.duration_s, lifetime_s)
 
     def start(self, setup: Setup, topology: Topology) -> list[str]:
         return _changes(setup, topology, netem_delay.before_the_start(setup.link), setup.link)

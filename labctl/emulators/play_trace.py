@@ -1,6 +1,8 @@
 """Sends the filler that holds a bottleneck to a trace, from the trial's start until it is stopped.
 
-Usage: play_trace.py DEVICE TRACE DURATION. When it is stopped, it prints how late it has been.
+Usage: play_trace.py SOURCE TRACE DURATION [BOTTLENECK BUCKET_BYTES]
+
+It sends through the device SOURCE. When it is stopped, it prints how late it has been.
 
 It runs on the hosts, so it needs only the standard library of Python 3.6.
 """
@@ -19,10 +21,45 @@ import zlib
 READY = "ready"
 ETHERTYPE = 0x88B5  # for local experiments
 LARGEST_FILLER, SMALLEST_FILLER, UNSEEN_FRAMING = 32000, 100, 24
+FILLER = memoryview(bytes(LARGEST_FILLER))
 FIRST_BAND = 0x30001
 STEP_NS, MOST_STEPS_AHEAD = 1_000_000, 20
 TFD_TIMER_ABSTIME = 1
 T0_FILE = "raw/t0"
+
+
+class Bucket:
+    """The tokens of a shaper that has a large bucket, so that a late timer costs the link nothing.
+
+    Tokens that are left once the shaper has run are chances that no packet used, and must go.
+    """
+
+    def __init__(self, device: str, size: int) -> None:
+        folder = f"/sys/class/net/{device}/statistics"
+        self.counters = [
+            os.open(f"{folder}/rx_{name}", os.O_RDONLY) for name in ("bytes", "packets")
+        ]
+        self.size, self.tokens, self.passed = size, 0, 0
+
+    def begin(self, added: int) -> None:
+        """It is full already, so what the first steps add overflows."""
+        self.tokens, self.passed = self.size - added, self._passed()
+
+    def spare(self, added: int) -> int:
+        before, self.passed = self.passed, self._passed()
+        self.tokens = min(self.tokens + added - (self.passed - before), self.size)
+        return max(self.tokens, 0)
+
+    def _passed(self) -> int:
+        size, packets = (int(os.pread(counter, 32, 0)) for counter in self.counters)
+        return size + packets * UNSEEN_FRAMING
+
+
+def fill(link: socket.socket, owed: int) -> int:
+    """Returns what is too little to send."""
+    while owed >= SMALLEST_FILLER:
+        owed -= link.send(FILLER[: min(owed, LARGEST_FILLER) - UNSEEN_FRAMING]) + UNSEEN_FRAMING
+    return owed
 
 
 def trials_start() -> float:
@@ -55,7 +92,8 @@ def main() -> None:
     link = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
     link.setsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY, FIRST_BAND)
     link.bind((device, ETHERTYPE))
-    filler, whole = memoryview(bytes(LARGEST_FILLER)), max(steps)
+    whole = max(steps)
+    bucket = Bucket(sys.argv[4], int(sys.argv[5])) if sys.argv[4:] else None
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     print(READY, file=sys.stderr, flush=True)
     timer = step_timer(trials_start())
@@ -65,6 +103,8 @@ def main() -> None:
             ticks = struct.unpack("Q", os.read(timer, 8))[0]
             if begun * STEP_NS < duration * 1e9:
                 most_late = max(most_late, ticks - 1)
+            if bucket and not begun:
+                bucket.begin(ticks * whole)
             begun += ticks
             # Nothing passes in an empty step, so the next one's filler can follow it at once.
             while filled < begun or (
@@ -72,9 +112,9 @@ def main() -> None:
             ):
                 owed += whole - steps[filled % len(steps)]
                 filled += 1
-            while owed >= SMALLEST_FILLER:
-                owed -= link.send(filler[: min(owed, LARGEST_FILLER) - UNSEEN_FRAMING])
-                owed -= UNSEEN_FRAMING
+            owed = fill(link, owed)
+            if bucket:
+                fill(link, bucket.spare(ticks * whole))
     except SystemExit:
         print(f"late_s={most_late * STEP_NS / 1e9}")
 

@@ -18,17 +18,20 @@ from labctl.spec.topology import Emulation
 
 MODULES = ("sch_htb", "sch_prio")
 QUEUE_PARENT = "3:2"
+MOST_LATE_S = 0.05
 _PLAYER = Path(play_trace.__file__)
 
 
 def shaper(path: Emulation, trace: Trace) -> Stage:
     """Its rate is in its class, and so is not among what is read back."""
-    meant = ExpectedStage(devices=[path.bottleneck], kind="htb", burst_bytes=_step_bytes(trace))
+    meant = ExpectedStage(
+        devices=[path.bottleneck], kind="htb", burst_bytes=_bucket_bytes(path, trace)
+    )
     return Stage(meant, ["default", "1"])
 
 
 def prepare(path: Emulation, trace: Trace) -> list[str]:
-    device, source, burst = path.bottleneck, _source(path), _step_bytes(trace)
+    device, source, burst = path.bottleneck, _source(path), _bucket_bytes(path, trace)
     rate = f"rate {trace.peak_bps}bit overhead {UNSEEN_FRAMING}"
     bucket = f"burst {burst} cburst {burst} quantum 60000"
     return [
@@ -52,11 +55,12 @@ def files(path: Emulation, trace: Trace) -> dict[str, bytes]:
     return {_PLAYER.name: _PLAYER.read_bytes(), _name(path): trace.steps.encode()}
 
 
-def arm(path: Emulation, duration_s: float, lifetime_s: int) -> list[str]:
+def arm(path: Emulation, trace: Trace, duration_s: float, lifetime_s: int) -> list[str]:
     name = _name(path)
     player = ("python3", "-I", "-S", _PLAYER.name, _source(path), name, duration_s)
+    bucket = () if path.is_punctual else (path.bottleneck, _bucket_bytes(path, trace))
     return [
-        command("start", name, lifetime_s, *player),
+        command("start", name, lifetime_s, *player, *bucket),
         command("await", name, "has_said", name, play_trace.READY),
     ]
 
@@ -74,8 +78,9 @@ def late_s(raw: Path, path: Emulation) -> float:
     return float(said.removeprefix("late_s="))
 
 
-def _step_bytes(trace: Trace) -> int:
-    return round(trace.peak_bps / 8 * STEP_S)
+def _bucket_bytes(path: Emulation, trace: Trace) -> int:
+    """Time that the link loses to a late timer would all be taken from the experiment's packets."""
+    return round(trace.peak_bps / 8 * (STEP_S if path.is_punctual else MOST_LATE_S))
 
 
 def _source(path: Emulation) -> str:

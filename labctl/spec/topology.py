@@ -39,6 +39,8 @@ class Emulation(Model):
     ack_jitter_s: float = 0.0
     shapes_access: bool = False
     """Whether the senders' own interfaces are slowed to the path's `access` rate."""
+    is_punctual: bool = False
+    """Whether its host's timers are never late."""
     apply: str = ""
     reset: str = ""
     change: str = ""

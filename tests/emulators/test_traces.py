@@ -8,6 +8,7 @@ import pytest
 from lab_runs import during, measure
 from support import plan_of, write
 
+from labctl.emulators import lab
 from labctl.errors import InputError
 
 TRACED = """\
@@ -18,6 +19,13 @@ flows:
   - {from: a, to: b, protocol: udp, rate: 40Mbit}
 """
 STEPS = "0s,10Mbit\n1.5s,0\n2s,500kbit\n"
+
+
+@pytest.fixture(params=["lab", "real"])
+def either_player(request, monkeypatch):
+    """Where timers can be late, the shaper has a larger bucket, and the player watches it."""
+    usual, update = lab.emulation, {"is_punctual": request.param == "lab"}
+    monkeypatch.setattr(lab, "emulation", lambda *ends: usual(*ends).model_copy(update=update))
 
 
 def trace_of(text):
@@ -93,8 +101,12 @@ def test_a_buffer_in_bdp_is_of_the_traces_mean():
 
 
 @pytest.mark.lab
-@pytest.mark.parametrize("queue", ["drop-tail", "fq_codel"])
-def test_each_tenth_of_a_second_carries_the_packets_that_the_trace_offers(queue):
+@pytest.mark.parametrize(
+    ("either_player", "queue"),
+    [("lab", "drop-tail"), ("real", "fq_codel")],
+    indirect=["either_player"],
+)
+def test_each_tenth_of_a_second_carries_the_packets_that_the_trace_offers(either_player, queue):
     draw, times = random.Random(1), []
     for ms in range(1, 2001):
         busy = 0 if 700 < ms <= 1100 else 1 + ms // 500
@@ -106,6 +118,15 @@ def test_each_tenth_of_a_second_carries_the_packets_that_the_trace_offers(queue)
     assert carried[1:] == pytest.approx(offered[1:], abs=6)
     assert sum(carried) == pytest.approx(sum(offered), rel=0.003)
     assert carried[8:11] == [0, 0, 0]
+
+
+@pytest.mark.lab
+def test_an_idle_link_saves_up_nothing_for_a_flow_that_starts_late(either_player):
+    write("0s,100Mbit\n0.1s,2Mbit\n", "link.txt")
+    results = measure(write(TRACED), "flows.0.start=1s", "duration=2s")
+    # But for one step of the peak rate, and the packet that htb sends on credit.
+    most = 2e6 / 8 + 100e6 / 8 * 0.001 + 1538
+    assert 2e6 / 8 * 0.99 < results.trials.received_bytes[0] * 1538 / 1472 < most
 
 
 @pytest.mark.lab

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from labctl.emulators import traced_rate
 from labctl.measure.measurement import Measurement
 from labctl.parts.check import Fault
 from labctl.plan.expected import ExpectedStage
@@ -80,7 +81,7 @@ def mtu(trial: Measurement) -> Iterator[Fault]:
 
 def events(trial: Measurement) -> Iterator[Fault]:
     for place, late_s in trial.traces_late_s.items():
-        if late_s > _EVENT_SLACK_S:
+        if late_s >= traced_rate.MOST_LATE_S:
             yield Fault(
                 f"a step of the trace came {late_s * 1000.0:.0f} ms late",
                 cure=f"unload {trial.manifest.topology.by_link[place].path.host}",
@@ -216,7 +217,7 @@ def _wire_bits(trial: Measurement, place: int, size: int, start_s: float, end_s:
     link = setup.link
     assert link.rate_bps
     if link.trace:
-        ahead_s = trial.traces_late_s[place] + 2 * STEP_S  # one in the bucket, and one late
+        ahead_s = trial.traces_late_s[place] + 3 * STEP_S  # the rest is in the bucket
         one_more = (size + ETHERNET_FRAMING) * 8
         return link.trace.bits_between(start_s, end_s) + link.trace.peak_bps * ahead_s + one_more
     queue = trial.bottleneck(place)
