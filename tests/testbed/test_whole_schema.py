@@ -103,13 +103,61 @@ class Draw(random.Random):
         }
 
 
+class MixedDraw(Draw):
+    """Ordinary paths, on which the impairments, queues and kinds of traffic meet one another."""
+
+    def direction(self):
+        rates = ["2Mbit", "10Mbit", {"trace": "traces/cellular.csv"}]
+        marking = [{"name": name, "ecn": True} for name in ("codel", "pie", "red")]
+        return self.some(1, rate=rates) | self.some(
+            0.25,
+            buffer=["100 packets", "400 packets"],
+            queue=[*marking, "fq_codel", "fq_pie", "cake", "threshold"],
+            loss=["1%", {"rate": "2%", "burst": 3}],
+            jitter=["1ms", "10ms"],
+            reorder=["1%", {"rate": "10%", "delay": "3ms"}],
+            aggregation=["2ms", "20ms"],
+            policer=["1Mbit", {"rate": "5Mbit", "burst": "20kB"}],
+        )
+
+    def flow(self, seconds, labels):
+        ends = self.choice([("a", "x"), ("a", "x"), ("b", "x"), ("x", "a")])
+        kinds = [
+            {"algorithm": self.choice(["cubic", "bbr", "dctcp", "vegas", "westwood"])},
+            {"ecn": self.choice([True, False]), "tool": self.choice(["iperf2", "iperf3"])},
+            {"pace": "1Mbit"},
+            {"on": "0.5s", "off": "0.7s"},
+            {"every": "200ms", "size": {"p5": "2kB", "p95": "30kB"}},
+            {"response": "10kB", "pause": "50ms"},
+            {"protocol": "udp", "rate": "500kbit"},
+            {"protocol": "quic", **self.some(0.5, algorithm=["bbr", "reno"], size=["100kB"])},
+        ]
+        times = self.some(0.2, start=["1s"], stop=["3s"])
+        return dict(zip(("from", "to"), ends, strict=True)) | self.choice(kinds) | times
+
+    def experiment(self):
+        flows = [self.flow(4, []) for _ in range(self.choice([1, 2, 3]))]
+        extras = self.some(0.3, **{flow["from"]: ["30ms", "200ms"] for flow in flows})
+        path = self.direction() | self.some(1, rtt=["20ms", "80ms"])
+        events = [{"at": "2s", "rtt": "50ms"}, {"at": "2s", "loss": "1%"}]
+        return {
+            "duration": "4s",
+            "path": path | self.some(0.4, back=[self.direction()]) | self.some(0.1, mtu=[9000]),
+            "hosts": {host: {"extra_rtt": extra} for host, extra in extras.items()},
+            "flows": flows,
+            **self.some(0.2, ip=[6], ping=["50ms"], capture=["all"], events=[[e] for e in events]),
+        }
+
+
 def bounds_bps(setup):
     """Of the flows' sum. The lower bound is loose, and holds only where nothing hinders TCP."""
-    most = sum(max(link.rate_bps for _, link in path.links_over_time) for path in setup.by_link)
+    most = sum(max(link.fastest_bps for _, link in path.links_over_time) for path in setup.by_link)
     link, rtt_s = setup.link, max(setup.link.rtt_s, 0.001)
     rate_bps = min(link.rate_bps, link.access_bps or link.rate_bps)
     is_plain = (
         not (setup.events or setup.other_links or link.loss or setup.tuning.txqueuelen)
+        and not (link.further or link.trace or setup.extra_rtts_s)
+        and all(flow.is_steady and not flow.stop_s for flow in setup.flows)
         and link.buffer_packets >= 64
         and setup.duration_s > 20 * (rtt_s + link.wire_s(link.packet_bytes))
         and all(f.protocol == "tcp" and f.role == "test" for f in setup.flows)
@@ -119,9 +167,12 @@ def bounds_bps(setup):
     return (0.5 * min(rate_bps, 65535 * 8 / rtt_s) if is_plain else 0), most
 
 
-@pytest.mark.parametrize("seed", range(DRAWS))
-def test_an_experiment_is_refused_or_measured_or_explained(cli, seed):
-    text = json.dumps(Draw(seed).experiment())
+@pytest.mark.parametrize(
+    ("draw", "seed"),
+    [*((Draw, n) for n in range(DRAWS)), *((MixedDraw, n) for n in range(DRAWS // 4))],
+)
+def test_an_experiment_is_refused_or_measured_or_explained(cli, draw, seed):
+    text = json.dumps(draw(seed).experiment())
     print(text)
     rehearsal = cli("run", write(text), "--dry-run")
     if rehearsal.exit_code:

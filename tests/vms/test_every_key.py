@@ -38,7 +38,8 @@ CASES = {
     "fq_codel": (MEDIAN_RTT, queue("fq_codel", target="100ms"), RENO),
     "pie": (MEDIAN_RTT, queue("pie", target="100ms"), FLOOD),
     "fq_pie": (MEDIAN_RTT, queue("fq_pie", target="100ms"), RENO),
-    "cake": (MEDIAN_RTT, queue("cake", rtt="1s"), RENO),
+    # Once it has overflowed, cake drops at random for long, so slow start must fit in it.
+    "cake": (MEDIAN_RTT, queue("cake", rtt="1s") | {"buffer": "1000 packets"}, RENO),
     "red": (MEDIAN_RTT, RED, FLOOD),
     "threshold": (MEDIAN_RTT, queue("threshold", size="20 packets"), {"algorithm": "dctcp"}),
     "ecn": (MEDIAN_RTT, queue("codel", target="30ms", ecn=True), RENO | {"ecn": True}),
