@@ -9,7 +9,8 @@ route_flow() {
   read -ra route < <(ip -o route get fibmatch "$peer")
   undo unroute_flow "$family" "$port"
   ip "$family" route replace "$peer" "${route[@]:1}" "${@:4}" table "$port"
-  ip "$family" rule add pref "$port" to "$peer" ipproto tcp "$way" "$port" table "$port" ||
+  # TCP by its number, since a small system has no /etc/protocols.
+  ip "$family" rule add pref "$port" to "$peer" ipproto 6 "$way" "$port" table "$port" ||
     fail "ECN by flow needs Linux 4.17; set net.ipv4.tcp_ecn under 'tuning' instead"
 }
 

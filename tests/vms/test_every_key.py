@@ -45,7 +45,7 @@ CASES = {
     "ecn": (MEDIAN_RTT, queue("codel", target="30ms", ecn=True), RENO | {"ecn": True}),
     "vegas": (MEDIAN_RTT, {}, {"algorithm": "vegas"}),
     "pace": (GOODPUT, {}, RENO | {"pace": "1Mbit"}),
-    "on-off": (GOODPUT, {"buffer": "10 packets"}, RENO | {"on": "2.5s", "off": "2.5s"}),
+    "on-off": (GOODPUT, {"buffer": "40 packets"}, RENO | {"on": "2.5s", "off": "2.5s"}),
     "stop": ("received_bytes", {}, RENO | {"stop": "10s"}),
     "responses": ("completion_p50_s", {}, RENO | {"response": "30kB", "pause": "200ms"}),
     "short-flows": ("completion_p50_s", {}, RENO | {"every": "700ms", "size": "30kB"}),
