@@ -39,16 +39,26 @@ class Bucket:
         self.counters = [
             os.open(f"{folder}/rx_{name}", os.O_RDONLY) for name in ("bytes", "packets")
         ]
-        self.size, self.tokens, self.passed = size, 0, 0
+        self.size, self.tokens, self.passed = size, size, 0
 
-    def begin(self, added: int) -> None:
-        """It is full already, so what the first steps add overflows."""
-        self.tokens, self.passed = self.size - added, self._passed()
+    def begin(self) -> None:
+        self.passed = self._passed()
 
-    def spare(self, added: int) -> int:
+    def drain(self, link: socket.socket, added: int) -> int:
+        """Returns the bytes of filler that found the bucket empty after all, and still wait."""
+        self._count(added)
+        if self.tokens < SMALLEST_FILLER:
+            return 0
+        unsent = fill(link, self.tokens)
+        self._count(0)
+        waiting = max(self.tokens - unsent, 0)
+        self.tokens -= waiting
+        return waiting
+
+    def _count(self, added: int) -> None:
         before, self.passed = self.passed, self._passed()
-        self.tokens = min(self.tokens + added - (self.passed - before), self.size)
-        return max(self.tokens, 0)
+        left = min(self.tokens + added, self.size) - (self.passed - before)
+        self.tokens = max(left, -LARGEST_FILLER)  # the shaper lends one packet's worth
 
     def _passed(self) -> int:
         size, packets = (int(os.pread(counter, 32, 0)) for counter in self.counters)
@@ -104,7 +114,7 @@ def main() -> None:
             if begun * STEP_NS < duration * 1e9:
                 most_late = max(most_late, ticks - 1)
             if bucket and not begun:
-                bucket.begin(ticks * whole)
+                bucket.begin()
             begun += ticks
             # Nothing passes in an empty step, so the next one's filler can follow it at once.
             while filled < begun or (
@@ -114,7 +124,7 @@ def main() -> None:
                 filled += 1
             owed = fill(link, owed)
             if bucket:
-                fill(link, bucket.spare(ticks * whole))
+                owed -= bucket.drain(link, ticks * whole)
     except SystemExit:
         print(f"late_s={most_late * STEP_NS / 1e9}")
 

@@ -37,7 +37,7 @@ CASES = {
     "codel": (MEDIAN_RTT, queue("codel", target="100ms"), RENO),
     "fq_codel": (MEDIAN_RTT, queue("fq_codel", target="100ms"), RENO),
     "pie": (MEDIAN_RTT, queue("pie", target="100ms"), FLOOD),
-    "fq_pie": (MEDIAN_RTT, queue("fq_pie", target="100ms"), RENO),
+    "fq_pie": ("queue_mean_packets", queue("fq_pie", target="100ms"), FLOOD),
     # Once it has overflowed, cake drops at random for long, so slow start must fit in it.
     "cake": (MEDIAN_RTT, queue("cake", rtt="1s") | {"buffer": "1000 packets"}, RENO),
     "red": (MEDIAN_RTT, RED, FLOOD),
@@ -67,8 +67,12 @@ def test_a_trial_on_netem_is_within_a_tenth_of_the_labs(key, rig):
         "".join(f"{ms}\n" for ms in [*range(4, 1001, 4), *range(1020, 2001, 20), 2500]), "link.txt"
     )
     experiment = {
-        "duration": "15s",
-        "warmup": "5s",
+        # With so long an interval, cake takes a while to drain what slow start has queued.
+        **(
+            {"duration": "45s", "warmup": "15s"}
+            if key == "cake"
+            else {"duration": "15s", "warmup": "5s"}
+        ),
         "interval": "500ms",
         "ping": "50ms" if flow.get("protocol") == "udp" and column != GOODPUT else False,
         "path": {"rate": "2Mbit", "rtt": "100ms", "buffer": "200 packets"} | path,
@@ -79,7 +83,7 @@ def test_a_trial_on_netem_is_within_a_tenth_of_the_labs(key, rig):
     for out, inventory in (("lab", "virtual"), ("guests", rig.path)):
         results = labctl.run(experiment, out=out, inventory=inventory, seed=1)
         assert list(results.trials.status) == ["ok"], results.trials.reason[0]
-        figures.append(results.flows[column][0])
+        figures.append((results.flows if column in results.flows else results.trials)[column][0])
     in_lab, on_guests = figures
     print(
         f"| {key} | `{column}` | {in_lab:.4g} | {on_guests:.4g} | {on_guests / in_lab - 1:+.1%} |"
