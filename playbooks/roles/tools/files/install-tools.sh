@@ -25,7 +25,9 @@ find_missing() {
 install() {
   if has_apt; then
     apt-get update -q
-    apt-get install -y -q --no-install-recommends $missing
+    apt-get install -y -q --no-install-recommends $missing || return
+    # Debian starts an example server with it, which nobody has asked for.
+    case "$missing " in *" ngtcp2-server "*) systemctl disable --now ngtcp2d || true ;; esac
   else
     dnf install -y $missing
   fi
