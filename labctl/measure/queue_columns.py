@@ -21,6 +21,6 @@ def queue_columns(measured: Measurement) -> Row:
     return {
         "queue_drops": sum(each.dropped_packets for each in totals) if totals else None,
         "queue_marks": sum(each.marked_packets for each in totals) if totals else None,
-        "queue_mean_packets": round(sum(map(fmean, lengths)), 3) if is_seen else None,
+        "queue_mean_packets": round(max(map(fmean, lengths)), 3) if is_seen else None,
         "queue_max_packets": max(map(max, lengths)) if is_seen else None,
     }

@@ -12,6 +12,7 @@ from labctl.plan.trial import Setup
 CONVERGED_FAIRNESS = 0.9
 """Jain's index of two flows at 2 to 1."""
 CONVERGENCE_WINDOW_S = 5.0
+_MOST_TOUCHED = 3
 
 Group = dict[int, Series]
 """Two or more flows that compete, by number and in order."""
@@ -66,7 +67,8 @@ def divide(
     flows = list(group.values())
     start_s, end_s = max(f.starts[0] for f in flows), min(f.active_until_s for f in flows)
     warm_s = start_s + warmup_s
-    bits = [flow.bits_between(warm_s, end_s) for flow in flows] if end_s > warm_s else []
+    is_seen = end_s > warm_s and all(_resolves(flow, warm_s, end_s) for flow in flows)
+    bits = [flow.bits_between(warm_s, end_s) for flow in flows] if is_seen else []
     if not (total := sum(bits)):
         return {}, {}
     shares = {index: each / total for index, each in zip(group, bits, strict=True)}
@@ -79,6 +81,16 @@ def divide(
         "convergence_s": _convergence_s([group[index] for index in rivals], start_s, end_s),
     }
     return figures, shares
+
+
+def _resolves(flow: Series, start_s: float, end_s: float) -> bool:
+    """Whether this time is a fair part of the intervals that it touches.
+
+    An interval's bytes are taken as spread evenly, so they might otherwise all lie outside.
+    """
+    rows = zip(flow.starts, flow.ends, strict=True)
+    touched_s = sum(end - start for start, end in rows if start < end_s and end > start_s)
+    return touched_s <= _MOST_TOUCHED * (end_s - start_s)
 
 
 def _convergence_s(flows: list[Series], start_s: float, end_s: float) -> float | None:

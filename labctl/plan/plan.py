@@ -50,12 +50,12 @@ class Plan:
     def trial(self, cell: PlannedCell, repetition: int) -> Trial:
         # Neither number nor seed depends on how many repetitions there are, and the seed does
         # not depend on the other cells: a part of a matrix gives that part's numbers.
-        identity = json.dumps([self.seed, cell.values, repetition], sort_keys=True)
         return Trial(
             number=self.numbered_after + (repetition - 1) * len(self.cells) + cell.index + 1,
             cell=cell.index,
             repetition=repetition,
-            seed=int(hashlib.sha256(identity.encode()).hexdigest()[:12], 16) or 1,
+            seed=_seed_from(self.seed, cell.values, repetition),
+            workload_seed=_seed_from(self.seed, repetition),
             labels=cell.labels,
             values=cell.values,
             capture=cell.capture == "all" or (cell.capture == "first" and repetition == 1),
@@ -100,6 +100,11 @@ class Plan:
                 close = get_close_matches(key, offered, n=1)
                 cure = f"did you mean {close[0]}?" if close else "remove it"
                 raise origin.error(f"{where} has no such setting; {cure}")
+
+
+def _seed_from(*identity: object) -> int:
+    text = json.dumps(identity, sort_keys=True)
+    return int(hashlib.sha256(text.encode()).hexdigest()[:12], 16) or 1
 
 
 def make_plan(

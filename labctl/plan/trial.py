@@ -267,6 +267,8 @@ class Trial(Model):
     capture: bool
     setup: Setup
     method: int = 1
+    workload_seed: int = 0
+    """Of arrivals and sizes. The cells of one repetition share it, and so meet the same load."""
     opens_s: list[float] = []
     """When each flow begins to open its connections, from the trial's start."""
 

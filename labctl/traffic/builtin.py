@@ -111,7 +111,7 @@ def _drawing(trial: Trial, flow: Flow) -> dict[str, object]:
         return {}
     lists = sizes.model_dump(include={"percentiles", "table_bytes", "table_shares"})
     return {
-        "seed": trial.seed << 16 | flow.index,
+        "seed": trial.workload_seed << 16 | flow.index,
         "every": flow.every_s,
         "until": flow.stop_s or trial.setup.duration_s,
         "request": flow.request_bytes,

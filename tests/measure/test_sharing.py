@@ -8,7 +8,7 @@ from support import plan_of, rows, sets, write
 
 import labctl
 from labctl.measure.series import Series
-from labctl.measure.sharing import groups_of
+from labctl.measure.sharing import divide, groups_of
 
 SEPARATE_PATHS = """\
 duration: 20s
@@ -89,3 +89,9 @@ def test_each_shared_path_has_its_own_shares(cli):
     bars = [label.get_text() for label in results.plot("shares").axes[0].get_yticklabels()]
     assert len(bars) == 3
     assert rows("r/exports/table-shares.csv")[4]["Share (%)"] == ""
+
+
+@pytest.mark.parametrize(("together_s", "shares"), [(0.2, {}), (0.9, {0: 0.5, 1: 0.5})])
+def test_a_small_part_of_an_interval_gives_no_shares(together_s, shares):
+    intervals = {"flow": [0, 1], "start_s": [0, 0], "end_s": [together_s, 1], "goodput_bps": [8, 8]}
+    assert divide({n: Series(n, intervals) for n in (0, 1)}, warmup_s=0)[1] == shares

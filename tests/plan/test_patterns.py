@@ -157,3 +157,11 @@ def test_a_file_that_is_no_list_and_no_cdf_is_refused_with_its_line(text, proble
     with pytest.raises(InputError) as refusal:
         flow_of(FROM_FILE)
     assert f"sizes.txt{problem}" in str(refusal.value)
+
+
+def test_the_cells_of_one_repetition_meet_the_same_short_flows():
+    short = "flows=[{from: a, to: b, every: 100ms, size: 10kB}]"
+    plan = plan_of(SMALL, short, "matrix.rtt=[10ms, 20ms]", "path.rtt=$rtt")
+    first, second = ({plan.trial(cell, n).workload_seed for cell in plan.cells} for n in (1, 2))
+    assert len(first) == len(second) == 1
+    assert first != second

@@ -70,3 +70,9 @@ def test_another_stack_runs_from_its_file_alone(tmp_path_factory, algorithm):
     assert 0.9 * NGTCP2_BPS < flow.steady_goodput_bps < 5e6 * 1472 / 1538
     assert 0.04 < flow.rtt_p50_s < 0.085
     assert during(results, 2, 6).cwnd_bytes.median() > BDP_BYTES
+
+
+def test_an_outage_at_the_end_is_not_taken_for_a_hang():
+    write("0s,5Mbit\n1.6s,0\n", "link.csv")
+    results = measure(write(EXPERIMENT), "path.rate={trace: link.csv}", "warmup=0s", "duration=5s")
+    assert during(results, 2, 5).received_bytes.sum() == 0 < results.trials.received_bytes[0]

@@ -28,7 +28,8 @@ def algorithm(trial: Measurement) -> Iterator[Fault]:
         if flow.kernel_algorithm and ran != {flow.kernel_algorithm}:
             yield Fault(
                 f"flow {flow.index} ran {figures.algorithms}, not {flow.kernel_algorithm}",
-                cure=f"make it available on {flow.sender} with labctl provision",
+                cure=f"make it available on {flow.sender} with labctl provision"
+                + ("" if figures.wire_bytes is None else f", and see that {flow.tool} sets it"),
             )
         yield from _ecn(figures)
 

@@ -121,6 +121,8 @@ def _least_even(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     index = _fairness(cell, group)
     if index.mean >= _FAIR:
         every = " in every cell" if len(cells) > 1 else ""
+        if len(judged := {id(own): own for own, _ in groups}) < len(study.cells):
+            every = scope(study, list(judged.values()), study.varying)
         if all(len(flows) == len(own.own_flows) for own, flows in groups):
             who = "The flows share the path"
         else:
@@ -131,6 +133,8 @@ def _least_even(study: Study, cells: list[StudiedCell]) -> Iterator[str]:
     sentence = f"Jain's index{among} is {measures.FAIRNESS.mean(index)}"
     if len(groups) > 1:
         sentence = f"Sharing is least even{at(cell, study.varying)}: {sentence}"
+    else:
+        sentence += at(cell, study.varying)
     most = max(group, key=lambda flow: cell.estimate("share", flow["flow"]).mean)
     share = cell.estimate("share", most["flow"])
     if share.low > 1 / len(group) or share.n == 1:

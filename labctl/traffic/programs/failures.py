@@ -43,8 +43,9 @@ def require_progress(job: Job, sender: Record, receiver: Record, counts: list[in
     reached = receiver.samples[counts.index(counts[-1])].time_s if counts[-1] else flow.start_s
     silent_s = receiver.samples[-1].time_s - reached
     usual_s = max(min(_PAUSE_S, (end_s(job) - flow.start_s) / 2), _PAUSE_ROUND_TRIPS * job.rtt_s)
-    # If TCP is waiting for an ACK, the silence is the path's doing.
-    is_paths_doing = sender.samples[-1].unacked and counts[-1]
+    # If TCP is waiting for an ACK, or packets vanish on the way, the silence is the path's doing.
+    vanish = _has_packets_after(sender, reached) and not _has_packets_after(receiver, reached)
+    is_paths_doing = sender.samples[-1].unacked or vanish
     if counts[-1] and (silent_s < (receiver.fate.longest_pause_s or usual_s) or is_paths_doing):
         return
     silence = f"nothing arrived after {reached:.2f} s" if counts[-1] else "nothing arrived"
@@ -61,6 +62,11 @@ def require_progress(job: Job, sender: Record, receiver: Record, counts: list[in
     else:
         cure = "check its commands, its 'sender', and firewalls"
     raise failure(job, f"hangs: {silence} ({cure})", sender, receiver)
+
+
+def _has_packets_after(end: Record, time_s: float) -> bool:
+    later = [each for each in end.samples if each.time_s > time_s - _CLOCKS_DIFFER_S]
+    return bool(later) and later[-1].payload_bytes > later[0].payload_bytes
 
 
 def _how(status: int) -> str:
