@@ -117,6 +117,8 @@ def supervise(order: Order, qlogs: str) -> None:
     finally:
         watch.stop()
     if problem:
+        if follower:  # or it would complain, after us, that its folder has gone
+            os.kill(follower, signal.SIGKILL)
         sys.exit(problem)
     if follower:
         with suppress(BrokenPipeError, ChildProcessError):  # its missing file will tell
