@@ -39,8 +39,8 @@ def test_provision_confirms_the_algorithm(cli):
     result = cli("provision", "--kernel", "HSTCP")
     assert (result.exit_code, "offers highspeed for hstcp" in result.stdout) == (0, True)
     assert (
-        "bbr, bic, cubic, fast, highspeed, hstcp_lp, htcp, lp, reno, scalable, scalable_ab"
-        in result.stdout
+        "bbr, bic, cdg, cubic, dctcp, fast, highspeed, hstcp_lp, htcp, hybla, illinois, lp, nv, "
+        "reno, scalable, scalable_ab, vegas, veno, westwood, yeah" in result.stdout
     )
 
 
