@@ -94,4 +94,4 @@ def test_the_findings_do_not_pass_a_sum_of_directions_off_as_a_faster_flow():
     assert re.search("far side ranges from .* at load both to .* at load alone", text)
     assert "Of the flows' total: goodput ranges" in text
     assert "both directions together" in results.plot("goodput").get_suptitle()
-    assert "of flow 0" in results.plot("goodput_bps", flow=0).get_suptitle()
+    assert "Goodput of cubic by" in results.plot("goodput_bps", flow=0).get_suptitle()

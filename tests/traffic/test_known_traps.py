@@ -1,5 +1,6 @@
 """Ways in which iperf, ping, ss and tc have misled other testbeds."""
 
+import csv
 import re
 import socket
 import subprocess
@@ -81,5 +82,5 @@ def test_sockets_are_read_from_the_kernel_and_told_apart_by_address(family, addr
         end.recv(5)
         words = [sample_sockets.__file__, time.time_ns(), 0.01, 0.01, version, port]
         printed = subprocess.check_output([sys.executable, "-I", *map(str, words)], text=True)
-    rows = [line.split(",") for line in printed.splitlines()[1:]]
-    assert [(row[3], row[-1]) for row in rows if row[2] == str(port)] == [(address, "5")]
+    ours = [row for row in csv.DictReader(printed.splitlines()) if row["local_port"] == str(port)]
+    assert [(row["peer"], row["bytes_received"]) for row in ours] == [(address, "5")]
