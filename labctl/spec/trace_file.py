@@ -21,6 +21,7 @@ CHANCE_BYTES = 1538
 """Mahimahi's packet of 1500 bytes, with its framing."""
 _NUMBER_AND_UNIT = re.compile(r"\s*((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?)(\D*)")
 _AFTER_THE_NAME = re.compile(r"[\s_(\[]+(?:in )?([^\s_(\[\])]+)[\])]?\s*$")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #N/A or #DIV/0!
 _FORMATS = "write a whole millisecond a line (Mahimahi's format), or rows such as '0.5s,10Mbit'"
 
 
@@ -45,7 +46,8 @@ def bytes_by_millisecond(file: DataFile, milliseconds: int) -> NDArray[np.int64]
 def _lines(file: DataFile) -> Iterator[tuple[int, str]]:
     """Numbered, without comments and blank ones."""
     for number, line in enumerate(io.StringIO(file.text, newline=None), 1):
-        if content := line.partition("#")[0].strip().rstrip(",;"):
+        data = _COMMENT.sub("", line) if "#" in line else line
+        if content := data.strip().rstrip(",;"):
             yield number, content
 
 
@@ -92,12 +94,19 @@ def _rates(file: DataFile) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     number, first = next(rows)
     has_headings = not _NUMBER_AND_UNIT.match(first[0]) and first[0][:1] != "-"
     headed = [_unit_in(heading) if has_headings else "" for heading in first]
+    is_found = bool(places := _places(headed))
+    time_at, rate_at = places or (0, 1)
+    headed += ["", ""]
     times_s: list[float] = []
     rates_bps: list[float] = []
     for number, cells in rows if has_headings else itertools.chain([(number, first)], rows):  # noqa: B020
         try:
-            time_s = _value(cells[0], headed[0], _COLUMNS[0])
-            rates_bps.append(_value(cells[1], headed[1], _COLUMNS[1]))
+            if not max(time_at, rate_at) < len(cells) <= (len(first) if is_found else 2):
+                raise ValueError(
+                    f"expected a time and a rate, not {','.join(cells)[:40]!r}; {_FORMATS}"
+                )
+            time_s = _value(cells[time_at], headed[time_at], _COLUMNS[0])
+            rates_bps.append(_value(cells[rate_at], headed[rate_at], _COLUMNS[1]))
         except ValueError as error:
             raise file.line(number).error(str(error)) from None
         if not times_s and time_s:
@@ -118,12 +127,14 @@ def _rows(file: DataFile) -> Iterator[tuple[int, list[str]]]:
             cells = next(csv.reader([line[:1000]], delimiter=separator, skipinitialspace=True))
         else:
             cells = line.split(separator.strip(" ") or None)
-        if len(cells) != 2:
-            raise file.line(number).error(
-                f"expected a time and a rate, not {line[:40]!r}; {_FORMATS}"
-            )
         # Where semicolons part the cells, commas are decimal points.
         yield number, [cell.replace(",", ".") for cell in cells] if separator == ";" else cells
+
+
+def _places(headed: list[str]) -> tuple[int, int] | None:
+    """Of the time and the rate, if the headings' units tell them from all other columns."""
+    times, rates = ([n for n, u in enumerate(headed) if _worth(u, c.kind)] for c in _COLUMNS)
+    return (times[0], rates[0]) if len(times) == len(rates) == 1 else None
 
 
 def _unit_in(heading: str) -> str:

@@ -49,6 +49,7 @@ def test_mahimahis_lines_are_chances_for_a_packet_and_repeat():
         "\ufeffTime (ms);Rate (Mbit/s)\r\n0;10\r\n1500;0\r\n2000;0,5\r\n;\r\n",
         '"time_s","rate_mbit"\n"0","10"\n\n"1.5","0" # a tunnel\n"2","0.5"\n'.encode("utf-16"),
         "seconds\tMbps\n0\t10\n1.5\t0\n2\t0.5\n",
+        "rate_mbit,place,time_s\n10,road,0\n0,tunnel,1.5\n0.5,,2\n",
         "0 10Mbit\n1500ms  0\n2s 0.5Mbit\n",
     ],
 )
@@ -71,6 +72,8 @@ def test_a_csvs_rate_holds_until_the_next_row_however_it_is_saved(text):
         ("time,rate\n0,10\n", "link.txt:2: '10' has no unit of rate; write it as in 10Mbit, or"),
         ("0,1Mbit\n5,2Mbit\n", "link.txt:2: '5' has no unit of time"),
         ("0s,1Mbit\n1s,-2Mbit\n", "link.txt:2: '-2Mbit' is not a rate"),
+        ("0s,1Mbit\n#N/A,2Mbit\n", "link.txt:2: '#N/A' is not a time"),
+        ("time_s,up_mbit,down_mbit\n0,1,2\n", "link.txt:2: expected a time and a rate"),
         ("0s,1Mbit\n1s,nan\n", "link.txt:2: 'nan' is not a rate"),
         ("0s,1Mbit\n1s,2Mbit,3\n", "link.txt:2: expected a time and a rate"),
         ("0s,1Mbit\n0s,2Mbit\n", "link.txt:2: this time is not after the last"),
