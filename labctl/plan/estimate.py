@@ -76,6 +76,8 @@ def disk_bytes(trial: Trial) -> float:
     return (
         _FIXED_BYTES_PER_HOST * (len(setup.endpoints) + 1)
         + _BYTES_PER_SAMPLE * samples
+        # In the manifest, and beside the scripts.
+        + 2 * sum(len(link.trace.steps) for link in setup.links if link.trace)
         + sum(_LOOK_BYTES_PER_FLOW + _BYTES_PER_TRANSFER * transfers(f, setup) for f in setup.flows)
         + _BYTES_PER_PING * len(setup.pairs) * setup.duration_s / (setup.ping_s or math.inf)
         + (_CAPTURE_BYTES_PER_PACKET * data_packets(setup) if trial.capture else 0)
