@@ -19,3 +19,8 @@ class TrialError(ValueError):
 
 class CancelledError(Exception):
     """The trial was cut short on request, and is not to be kept."""
+
+
+def last_line(output: str) -> str:
+    """Where a program usually says what went wrong."""
+    return output.strip().rpartition("\n")[2]

@@ -1,10 +1,12 @@
 """Running small experiments in the virtual lab."""
 
 import resource
+import shutil
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from support import ROOT, sets
+from support import ROOT, reseal, sets
 
 import labctl
 from labctl.cli.main import main
@@ -63,3 +65,14 @@ def during(results, start_s, end_s):
 
 def raw(results, trial, host):
     return results.path / f"trials/{trial:06}/hosts" / host / "raw"
+
+
+def with_edited_file(results, file, old, new):
+    """The row of a run's only trial, had one of its hosts' files been so."""
+    copy = shutil.copytree(results.path, "copy")
+    shutil.rmtree("copy/.cache", ignore_errors=True)
+    path = Path(copy) / "trials/000001/hosts" / file
+    path.write_text(path.read_text().replace(old, new))
+    reseal(copy)
+    (trial,) = labctl.load(copy).trials.itertuples()
+    return trial

@@ -117,12 +117,15 @@ def _red_refusal(link: Link) -> Refusal:
 
 def _threshold(link: Link) -> str:
     """CoDel marks at a threshold, and with such a target does nothing else."""
-    given = link.queue_parameters
-    delay_s = float(given.get("delay", _USUAL_THRESHOLD_S))
-    if "size" in given:
-        delay_s = int(given["size"]) / link.packet_bytes * _packet_s(link)
-    marking = TIME.words("ce_threshold", max(delay_s, 1e-6))
+    marking = TIME.words("ce_threshold", max(_threshold_packets(link) * _packet_s(link), 1e-6))
     return f"codel limit {link.buffer_packets} target {_NEVER} interval {_NEVER} {marking}"
+
+
+def _threshold_packets(link: Link) -> float:
+    given = link.queue_parameters
+    if "size" in given:
+        return int(given["size"]) / link.packet_bytes
+    return float(given.get("delay", _USUAL_THRESHOLD_S)) / _packet_s(link)
 
 
 def _packet_s(link: Link) -> float:
@@ -135,10 +138,7 @@ def _threshold_refusal(link: Link) -> Refusal:
         return "size", "'delay' is given too; keep one"
     if "size" in given and link.trace:
         return "size", "this needs a steady rate; give the threshold as a 'delay'"
-    marked_from = float(given.get("delay", _USUAL_THRESHOLD_S)) / _packet_s(link)
-    if "size" in given:
-        marked_from = int(given["size"]) / link.packet_bytes
-    if marked_from >= (link.buffer_packets or 0) and not link.trace:
+    if _threshold_packets(link) >= (link.buffer_packets or 0) and not link.trace:
         return "size" if "size" in given else "delay", (
             f"the buffer of {link.buffer_packets} packets would be full before any mark; lower "
             "the threshold, or raise 'buffer'"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from labctl.emulators import play_trace
 from labctl.emulators.stage import NEVER_FULL, UNSEEN_FRAMING, Stage, in_one_tc, prio
-from labctl.errors import TrialError
+from labctl.errors import TrialError, last_line
 from labctl.plan.expected import ExpectedStage
 from labctl.plan.trace import STEP_S, Trace
 from labctl.shell import command
@@ -73,8 +73,8 @@ def late_s(raw: Path, path: Emulation) -> float:
     """The most by which a step was late. Raises TrialError if the trace was not played through."""
     if not (said := (raw / _name(path)).read_text()):
         complaint = (raw / f"{_name(path)}.err").read_text(errors="replace")
-        last_line = complaint.removeprefix(play_trace.READY).strip().rpartition("\n")[2]
-        raise TrialError(f"the trace did not play to the trial's end. {last_line}".strip())
+        cause = last_line(complaint.removeprefix(play_trace.READY))
+        raise TrialError(f"the trace did not play to the trial's end. {cause}".strip())
     return float(said.removeprefix("late_s="))
 
 

@@ -4,7 +4,7 @@ import re
 import struct
 from pathlib import Path
 
-from labctl.errors import TrialError
+from labctl.errors import TrialError, last_line
 from labctl.plan.trial import Setup
 from labctl.shell import command
 
@@ -54,7 +54,7 @@ def dropped_packets(raw: Path) -> int:
     count = re.search(r"^([0-9]+) packets? dropped by kernel", said, re.M)
     if count is None:
         file = f"hosts/{raw.parent.name}/raw/{OUTPUT}.err"
-        last = said.strip().rpartition("\n")[2]
+        last = last_line(said)
         raise TrialError(f"tcpdump did not finish, or {file} is cut short: it ends with '{last}'")
     return int(count[1])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from labctl.emulators import events, qdiscs, traced_rate
-from labctl.errors import TrialError
+from labctl.errors import TrialError, last_line
 from labctl.instruments import bottleneck, ping, tcpdump
 from labctl.instruments import host as facts
 from labctl.instruments.bottleneck import QueueSample, QueueTotals
@@ -14,6 +14,7 @@ from labctl.instruments.nics import Nic, read_nics
 from labctl.instruments.usage import Usage, read_usage
 from labctl.measure.contributions import Contributions
 from labctl.measure.format1 import expected as format1
+from labctl.measure.series import covered_s
 from labctl.parts.tool import Tool
 from labctl.plan.expected import Expected, ExpectedStage
 from labctl.plan.flow import Flow
@@ -98,11 +99,8 @@ class Measurement:
 
     @property
     def goodput_bps(self) -> float:
-        active_s = reached_s = 0.0
-        for figures in sorted(self.tested, key=lambda figures: figures.flow.start_s):
-            active_s += max(0, figures.end_s - max(figures.flow.start_s, reached_s))
-            reached_s = max(reached_s, figures.end_s)
-        return self.received_bytes * 8 / active_s
+        spans = ((figures.flow.start_s, figures.end_s) for figures in self.tested)
+        return self.received_bytes * 8 / covered_s(spans)
 
     @property
     def test_devices(self) -> list[tuple[str, str]]:
@@ -215,7 +213,7 @@ def _flow(job: Job, files: RawFiles, plugins: Contributions) -> FlowFigures:
     raw = files.of(flow.sender)
     file = raw / ping.file_name("load-ping", flow.receiver, flow.via[0])
     if not (output := file.read_text()):
-        said = _last_line(file.with_name(f"{file.name}.err").read_text(errors="replace"))
+        said = last_line(file.with_name(f"{file.name}.err").read_text(errors="replace"))
         raise TrialError(f"{file.name} on {flow.sender} is empty{f': {said}' if said else ''}")
     return replace(figures, pings=ping.replies(output, int((raw / "t0").read_text())))
 
@@ -260,10 +258,6 @@ def _require_completion(folder: TrialFolder, manifest: Manifest) -> None:
             status = folder.raw(host) / f"{phase}.status"
             code = status.read_text().strip() if status.exists() else _TIMED_OUT
             if code != "0":
-                said = _last_line(status.with_suffix(".log").read_text(errors="replace"))
+                said = last_line(status.with_suffix(".log").read_text(errors="replace"))
                 what = "ran out of time" if code == _TIMED_OUT else "failed"
                 raise TrialError(f"{phase} {what} on {host}{f': {said}' if said else ''}")
-
-
-def _last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2]

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from statistics import fmean, median_high
 from typing import Any
@@ -64,6 +64,15 @@ class Series:
             and length_s > usual_s / 2
             and start_s + length_s <= self.active_until_s + usual_s / 10
         ]
+
+
+def covered_s(spans: Iterable[tuple[float, float]]) -> float:
+    """The time that lies within any of these starts and ends."""
+    total_s = reached_s = 0.0
+    for start_s, end_s in sorted(spans, key=lambda span: span[0]):
+        total_s += max(0, end_s - max(start_s, reached_s))
+        reached_s = max(reached_s, end_s)
+    return total_s
 
 
 def mean_of_known(values: list[float | None]) -> float | None:

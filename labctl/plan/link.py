@@ -12,8 +12,6 @@ from labctl.spec.document import Origin
 from labctl.spec.experiment import Cell
 from labctl.spec.path import PROPERTIES
 
-__all__ = ["bytes_of", "links_of"]
-
 LEAST_DEFAULT_BUFFER = 64
 MAX_BUFFER_PACKETS = 10_000_000
 LEAST_IPV6_MTU = 1280

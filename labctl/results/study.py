@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from labctl.measure.columns import RUN
+from labctl.measure.series import covered_s
 from labctl.measure.trial_result import TrialResult
 from labctl.results.drift import Drift, Mean, drifts_of, is_unsettled
 from labctl.results.measures import bounds_of
@@ -72,11 +73,10 @@ class Observation:
     def goodput_of(self, flows: Collection[int]) -> float:
         """Their bytes over the time in which any was active, as with a whole trial's."""
         rows = [row for row in self.flows if row["flow"] in flows and row["goodput_bps"]]
-        active_s = reached_s = 0.0
-        for row in sorted(rows, key=lambda row: row["start_s"]):
-            end_s = row["start_s"] + row["received_bytes"] * 8 / row["goodput_bps"]
-            active_s += max(0, end_s - max(row["start_s"], reached_s))
-            reached_s = max(reached_s, end_s)
+        active_s = covered_s(
+            (row["start_s"], row["start_s"] + row["received_bytes"] * 8 / row["goodput_bps"])
+            for row in rows
+        )
         return sum(row["received_bytes"] for row in rows) * 8 / active_s if rows else 0.0
 
     def value(self, column: str, flow: int | None = None) -> float:

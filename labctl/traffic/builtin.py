@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from labctl.errors import TrialError
+from labctl.errors import TrialError, last_line
 from labctl.instruments import sample_sockets, tcp_state
 from labctl.parts.tool import Handshake, Tool
 from labctl.plan.flow import Flow
@@ -127,8 +127,8 @@ def _read_output(file: Path) -> Output:
     text = file.read_text()
     lines = [line.split() for line in text.splitlines()]
     if len(lines) < 2 or lines[-1][:1] != ["end"] or not text.endswith("\n"):
-        said = Path(f"{file}.err").read_text(errors="replace").removeprefix(_READY).strip()
-        raise TrialError(said.rpartition("\n")[2] or "its output is cut short")
+        said = Path(f"{file}.err").read_text(errors="replace").removeprefix(_READY)
+        raise TrialError(last_line(said) or "its output is cut short")
     facts: dict[str, list[Facts]] = {"sample": [], "transfer": [], "look": [], "end": []}
     for kind, *words in lines:
         facts[kind].append(dict(word.split("=", 1) for word in words))

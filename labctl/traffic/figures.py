@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from labctl.errors import TrialError
+from labctl.errors import TrialError, last_line
 from labctl.instruments import sockets
 from labctl.plan.flow import Flow
 from labctl.plan.trial import Setup
@@ -167,6 +167,5 @@ class RawFiles:
                 self._samples[host] = sockets.read_samples(self.of(host), self._setup)
             except TrialError as error:
                 said = (self.of(host) / f"{sockets.OUTPUT}.err").read_text(errors="replace")
-                last_line = said.strip().rpartition("\n")[2]
-                raise TrialError(f"on {host}, {error} {last_line}".strip()) from None
+                raise TrialError(f"on {host}, {error} {last_line(said)}".strip()) from None
         return self._samples[host]

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from labctl.errors import LabctlError, TrialError
+from labctl.errors import LabctlError, TrialError, last_line
 from labctl.instruments import tcp_state
 from labctl.instruments.sockets import Sample, read_rtts, read_start
 from labctl.parts.tool import Tool
@@ -67,7 +67,7 @@ class SocketTool(Tool):
 
     def complaint(self, output: Path) -> str:
         """What the tool said was wrong."""
-        return Path(f"{output}.err").read_text(errors="replace").strip().rpartition("\n")[2]
+        return last_line(Path(f"{output}.err").read_text(errors="replace"))
 
     def arm(self, job: Job, host: str) -> list[str]:
         if host != job.flow.receiver:

@@ -2,15 +2,11 @@
 
 import math
 import re
-import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from lab_runs import during, measure, planned
-from support import SMALL, reseal, write
-
-import labctl
+from lab_runs import during, measure, planned, with_edited_file
+from support import SMALL, write
 
 pytestmark = pytest.mark.lab
 
@@ -145,12 +141,7 @@ def test_more_short_flows_than_the_path_carries_are_no_valid_trial():
     ],
 )
 def test_a_flow_that_did_not_go_as_asked_is_not_ok(uncrowded, file, old, new, reason):
-    copy = shutil.copytree(uncrowded.path, "copy")
-    shutil.rmtree("copy/.cache", ignore_errors=True)
-    path = Path(copy) / "trials/000001/hosts" / file
-    path.write_text(path.read_text().replace(old, new))
-    reseal(copy)
-    (trial,) = labctl.load(copy).trials.itertuples()
+    trial = with_edited_file(uncrowded, file, old, new)
     assert (trial.status != "ok", reason in trial.reason) == (True, True), trial.reason
 
 

@@ -2,16 +2,12 @@
 
 import math
 import re
-import shutil
 import subprocess
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from lab_runs import during, run
-from support import SMALL, reseal, write
-
-import labctl
+from lab_runs import during, run, with_edited_file
+from support import SMALL, write
 
 pytestmark = pytest.mark.lab
 
@@ -89,12 +85,7 @@ def test_events_change_delay_rate_and_loss(eventful):
     ],
 )
 def test_a_trial_that_did_not_go_as_asked_is_not_ok(request, results, file, old, new, reason):
-    copy = shutil.copytree(request.getfixturevalue(results).path, "copy")
-    shutil.rmtree("copy/.cache", ignore_errors=True)
-    path = Path(copy) / "trials/000001/hosts" / file
-    path.write_text(path.read_text().replace(old, new))
-    reseal(copy)
-    (trial,) = labctl.load(copy).trials.itertuples()
+    trial = with_edited_file(request.getfixturevalue(results), file, old, new)
     assert (trial.status != "ok", reason in trial.reason) == (True, True), trial.reason
 
 

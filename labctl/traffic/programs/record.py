@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from labctl.errors import TrialError
+from labctl.errors import TrialError, last_line
 from labctl.traffic.job import Job
 
 Role = Literal["client", "server"]
@@ -78,7 +78,7 @@ class Record:
         *ticks, last = file.read_text().splitlines() or [""]
         if not ticks or '"role"' not in last:
             errors = Path(f"{file}.err").read_text(errors="replace").removeprefix("ready")
-            cause = errors.strip().rpartition("\n")[2] or "its samples are cut short"
+            cause = last_line(errors) or "its samples are cut short"
             raise TrialError(
                 f"flow {job.flow.index}: the supervisor of {job.flow.tool} on {host} ended "
                 f"early: {cause}; the program {last_words(file)}"
