@@ -1,8 +1,11 @@
 """Files of numbers that an experiment names, such as a trace. A run keeps a copy of each."""
 
 import hashlib
+import io
 import json
 import os
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +16,7 @@ from labctl.spec.document import Origin, read_at_most
 KEPT_IN = "inputs"
 """The folder of a run that has the copies."""
 MAX_BYTES = 256 * 2**20
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #N/A or #DIV/0!
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,13 @@ class DataFile:
     @property
     def text(self) -> str:
         return self.content.decode(json.detect_encoding(self.content), errors="replace")
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Numbered, without comments and blank ones."""
+        for number, line in enumerate(io.StringIO(self.text, newline=None), 1):
+            data = _COMMENT.sub("", line) if "#" in line else line
+            if content := data.strip().rstrip(",;"):
+                yield number, content
 
     def line(self, number: int) -> Origin:
         return Origin(str(self.path), number)

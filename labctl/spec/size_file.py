@@ -62,8 +62,8 @@ def _rows(file: DataFile) -> Iterator[_Row]:
         raise file.line(MAX_LINES).error(
             f"more than the limit of {MAX_LINES:,} lines; keep a sample, or write a CDF"
         )
-    for number, line in enumerate(text.splitlines(), 1):
-        if content := line.partition("#")[0].replace('"', "").strip().rstrip(",;"):
+    for number, line in file.lines():
+        if content := line.replace('"', "").strip().rstrip(",;"):
             yield number, _BETWEEN_COLUMNS.split(_with_decimal_point(content))
 
 

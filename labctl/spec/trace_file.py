@@ -4,7 +4,6 @@ Both give what the link can carry in each millisecond, in bytes on the wire.
 """
 
 import csv
-import io
 import itertools
 import re
 from collections.abc import Iterator
@@ -21,7 +20,6 @@ CHANCE_BYTES = 1538
 """Mahimahi's packet of 1500 bytes, with its framing."""
 _NUMBER_AND_UNIT = re.compile(r"\s*((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?)(\D*)")
 _AFTER_THE_NAME = re.compile(r"[\s_(\[]+(?:in )?([^\s_(\[\])]+)[\])]?\s*$")
-_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's #N/A or #DIV/0!
 _FORMATS = "write a whole millisecond a line (Mahimahi's format), or rows such as '0.5s,10Mbit'"
 
 
@@ -35,20 +33,12 @@ _COLUMNS = (_Column("time", "0.5s", "time_s"), _Column("rate", "10Mbit", "rate_m
 
 
 def bytes_by_millisecond(file: DataFile, milliseconds: int) -> NDArray[np.int64]:
-    number, first = next(_lines(file), (1, ""))
+    number, first = next(file.lines(), (1, ""))
     if not first:
         raise file.line(number).error(f"the trace is empty; {_FORMATS}")
     if re.search(r"[,;\s]", first):
         return _from_rates(file, milliseconds)
     return _from_chances(file, milliseconds)
-
-
-def _lines(file: DataFile) -> Iterator[tuple[int, str]]:
-    """Numbered, without comments and blank ones."""
-    for number, line in enumerate(io.StringIO(file.text, newline=None), 1):
-        data = _COMMENT.sub("", line) if "#" in line else line
-        if content := data.strip().rstrip(",;"):
-            yield number, content
 
 
 def _from_chances(file: DataFile, milliseconds: int) -> NDArray[np.int64]:
@@ -70,7 +60,7 @@ def _chances(file: DataFile) -> NDArray[np.int64]:
 
 def _rising_milliseconds(file: DataFile) -> Iterator[int]:
     before = 0
-    for number, line in _lines(file):
+    for number, line in file.lines():
         written = line.strip('"')
         if not written.isdecimal() or len(written) > 15:
             raise file.line(number).error(f"{line[:40]!r} is not understood; {_FORMATS}")
@@ -120,9 +110,9 @@ def _rates(file: DataFile) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
 
 
 def _rows(file: DataFile) -> Iterator[tuple[int, list[str]]]:
-    _, first = next(_lines(file))
+    _, first = next(file.lines())
     separator = next((each for each in ";\t," if each in first), " ")
-    for number, line in _lines(file):
+    for number, line in file.lines():
         if '"' in line:
             cells = next(csv.reader([line[:1000]], delimiter=separator, skipinitialspace=True))
         else:

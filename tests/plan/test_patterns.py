@@ -165,3 +165,9 @@ def test_the_cells_of_one_repetition_meet_the_same_short_flows():
     first, second = ({plan.trial(cell, n).workload_seed for cell in plan.cells} for n in (1, 2))
     assert len(first) == len(second) == 1
     assert first != second
+
+
+def test_a_spreadsheets_error_among_the_sizes_is_no_comment():
+    write("1000\n#N/A\n3000 # the last\n", "sizes.txt")
+    with pytest.raises(InputError, match=r"sizes\.txt:2: '#N/A' is no size"):
+        plan_of(SMALL, "flows=[{from: a, to: b, every: 100ms, size: {file: sizes.txt}}]")
