@@ -1,11 +1,10 @@
 """Times `labctl analyze` beside tcptrace, as whole processes, on 1 and 10 million packets.
 
-Usage: captures.py CAPTURE [ROUNDS]
-
-`labctl run benchmarks/capture.yaml --out DIR` makes a capture that is long enough. It needs
-tcptrace, editcap and 2 GB of temporary space.
+`labctl run benchmarks/capture.yaml --out DIR` makes a capture that is long enough. The benchmark
+needs Debian's packages tcptrace and wireshark-common, and 2 GB of temporary space.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -13,6 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
+
+from _needs import require_programs
 
 LABCTL = [sys.executable, "-m", "labctl", "analyze"]
 COMMANDS = {
@@ -35,10 +36,20 @@ def measure(command: list[str], folder: str) -> tuple[float, float, float]:
 
 
 def main() -> None:
-    capture, rounds = Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else 3
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("capture", type=Path)
+    parser.add_argument("rounds", type=int, nargs="?", default=3, help="default: 3")
+    parser.add_argument(
+        "--packets", type=int, nargs="+", default=[10**6, 10**7], help="other sizes to time"
+    )
+    arguments = parser.parse_args()
+    capture, rounds = arguments.capture.resolve(), arguments.rounds
+    require_programs({"tcptrace": "tcptrace", "editcap": "wireshark-common"})
+    if not capture.is_file():
+        parser.error(f"{capture} is missing; `labctl run benchmarks/capture.yaml` makes a capture")
     print("| Packets | Command | Wall (s) | CPU (s) | Memory (MB) |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for count in (10**6, 10**7):
+        for count in arguments.packets:
             cut = ["editcap", "-F", "pcap", "-r", str(capture), "cut.pcap", f"1-{count}"]
             subprocess.run(cut, cwd=folder, check=True)
             said = subprocess.check_output([*LABCTL, "cut.pcap"], cwd=folder, text=True)

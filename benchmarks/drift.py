@@ -1,12 +1,12 @@
 """How often the rule for drift warns, on seeded series whose truth is known.
 
-Usage: drift.py [CELLS]. Each series is 48 intervals of goodput around 1, and each figure is the
-part of CELLS cells (by default 1,000) that got a warning, with one repetition and with three.
+Each series is 48 intervals of goodput around 1. Each figure is the share of the cells that got a
+warning, with one repetition and with three.
 """
 
+import argparse
 import math
 import random
-import sys
 from collections.abc import Callable
 from functools import partial
 from statistics import fmean
@@ -87,7 +87,9 @@ def warned(kind: Kind, repeat: int, cells: int) -> float:
 
 
 def main() -> None:
-    cells = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cells", type=int, nargs="?", default=1000, help="default: 1000")
+    cells = parser.parse_args().cells
     for title, kinds in (("Steady", STEADY), ("Drifting", DRIFTING)):
         print(title)
         for name, kind in kinds.items():

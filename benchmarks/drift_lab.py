@@ -1,15 +1,16 @@
 """How often the rule for drift is right about parts of long trials in the lab.
 
-Usage: drift_lab.py RUN..., with runs of drift-alone.yaml and drift-pairs.yaml. Each part is judged
-as if it were a whole trial. It is truly unsettled if the cell's goodput in it is over 10% from that
-of the last 80 s, or the first flow's share over 0.05.
+It reads runs of drift-alone.yaml and drift-pairs.yaml, which `labctl run FILE --out RUN` makes.
+Each part is judged as if it were a whole trial. It is truly unsettled if the cell's goodput in it
+is over 10% from that of the last 80 s, or the first flow's share over 0.05.
 """
 
-import sys
+import argparse
 from collections import Counter
 from statistics import fmean
 
 import labctl
+from labctl.errors import InputError
 from labctl.measure.course import Course, courses_of
 from labctl.measure.series import Series
 from labctl.measure.sharing import groups_of
@@ -37,9 +38,15 @@ def is_far(trials: list[list[Course]], settled: list[list[Course]]) -> bool:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", nargs="+", metavar="RUN")
+    try:
+        studies = [Study(labctl.load(run)) for run in parser.parse_args().runs]
+    except InputError as error:
+        parser.error(str(error))
     judged: Counter[tuple[str, str]] = Counter()
     warned: Counter[tuple[str, str]] = Counter()
-    for cell in (cell for run in sys.argv[1:] for cell in Study(labctl.load(run)).cells):
+    for cell in (cell for study in studies for cell in study.cells):
         for part in PARTS:
             trials = courses(cell, *part)
             truth = "unsettled" if is_far(trials, courses(cell, *SETTLED)) else "settled"

@@ -1,6 +1,6 @@
 """Fit the length of typical stalls, and how fast longer ones get rarer, to six cells of FABRIC.
 
-    python benchmarks/fit_stalls.py DIR [--jobs N]
+    python benchmarks/fit_stalls.py DIR [--jobs N] [--duration TIME] [--repeat N]
 
 Runs 48 trials of 60 s into DIR (or goes on with them), on a grid of 2 lengths by 2 exponents.
 Single trials are noisy, so the best point is read from a plane through all of a cell's trials,
@@ -29,7 +29,7 @@ def published_bps() -> dict[tuple[str, float], float]:
     return {(rate, ms / 1e3): figures[rate, f"{ms}ms"] for rate in RATES for ms in RTTS_MS}
 
 
-def run_grid(out: Path, exponent: float, jobs: int) -> pd.DataFrame:
+def run_grid(out: Path, exponent: float, jobs: int, duration: str, repeat: int) -> pd.DataFrame:
     stalls.EXPONENT = exponent  # no key sets it
     matrix = {
         "buffer": ["100KiB"],
@@ -38,7 +38,8 @@ def run_grid(out: Path, exponent: float, jobs: int) -> pd.DataFrame:
         "rtt": [f"{ms}ms" for ms in RTTS_MS],
         "stalls": [f"{ms}ms" for ms in LENGTHS_MS],
     }
-    settings = {"matrix": matrix, "stalls": "$stalls", "repeat": 2, "report": {}}
+    settings = {"matrix": matrix, "stalls": "$stalls", "report": {}}
+    settings |= {"duration": duration, "repeat": repeat}
     folder, seed = out / f"exponent-{exponent}", round(exponent * 10)
     results = labctl.run("fabric", folder, "virtual", settings, seed, jobs, resume=folder.exists())
     return results.trials.query("status == 'ok'").assign(exponent=exponent)
@@ -72,8 +73,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("out", type=Path, metavar="DIR")
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--duration", default="60s", help="of each trial; default: 60s")
+    parser.add_argument("--repeat", type=int, default=2, help="trials at each point; default: 2")
     arguments = parser.parse_args()
-    trials = pd.concat(run_grid(arguments.out, each, arguments.jobs) for each in EXPONENTS)
+    size = arguments.jobs, arguments.duration, arguments.repeat
+    trials = pd.concat(run_grid(arguments.out, each, *size) for each in EXPONENTS)
     wanted = published_bps()
     cells = [(own, wanted[cell]) for cell, own in trials.groupby(["rate", "rtt"])]
     best, random = best_point(cells), np.random.default_rng(1)

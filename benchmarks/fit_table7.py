@@ -1,6 +1,6 @@
 """Fit the switch's buffer and a random loss rate to Table 7 of SAND2004-4207, and to nothing else.
 
-    python benchmarks/fit_table7.py DIR [--jobs N]
+    python benchmarks/fit_table7.py DIR [--jobs N] [--duration TIME]
 
 Runs 26 trials of 60 s into DIR (or goes on with them), on a grid of 2 buffers by 3 loss rates.
 Single trials are noisy, so the best point is read from a plane through all of an algorithm's
@@ -33,9 +33,10 @@ LOSSES = (7e-6, 14e-6, 28e-6)
 RESAMPLES = 1000
 
 
-def run_grid(out: Path, jobs: int) -> None:
+def run_grid(out: Path, jobs: int, duration: str) -> None:
     settings = {
         "title": "The grid for fitting Table 7",
+        "duration": duration,
         "matrix.algorithm": ALGORITHMS,
         "matrix.rtt": "[30ms]",
         "matrix.buffer": str([packets * PACKET_BYTES for packets in BUFFER_PACKETS]),
@@ -84,8 +85,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("out", type=Path, metavar="DIR")
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--duration", default="60s", help="of each trial; default: 60s")
     arguments = parser.parse_args()
-    run_grid(arguments.out, arguments.jobs)
+    run_grid(arguments.out, arguments.jobs, arguments.duration)
     trials = labctl.load(arguments.out).trials
     best, random = best_point(trials), np.random.default_rng(1)
     others = pd.DataFrame([best_point(trials, random) for _ in range(RESAMPLES)])

@@ -1,8 +1,9 @@
 """Kill `labctl run` at seeded moments, resume it, and count what was lost.
 
-Usage: kills.py virtual|namespaces [KILLS [SEED]]; the namespaces rig needs root.
+The namespaces rig needs root, and the packages that `tools/setup dev` installs.
 """
 
+import argparse
 import csv
 import hashlib
 import itertools
@@ -16,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 
 from real_hosts import rig
@@ -132,7 +134,7 @@ def table(out: Path) -> list[dict[str, str]]:
     return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
 
 
-def main(scratch: Path, testbed: str, inventory: str, kills: int = 50, seed: int = 1) -> None:
+def main(scratch: Path, testbed: str, inventory: str, kills: int, seed: int) -> None:
     campaign, draw = Campaign(scratch, testbed, inventory), random.Random(seed)
     if testbed == "virtual":
         campaign.run(scratch / "calm", REPEAT)
@@ -156,8 +158,11 @@ def main(scratch: Path, testbed: str, inventory: str, kills: int = 50, seed: int
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        if sys.argv[1] == "virtual":
-            main(Path(folder), "virtual", "virtual", *map(int, sys.argv[2:]))
-        with rig(1) as inventory:
-            main(Path(folder), "namespaces", inventory, *map(int, sys.argv[2:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("testbed", choices=list(EXPERIMENTS))
+    parser.add_argument("kills", type=int, nargs="?", default=50, help="default: 50")
+    parser.add_argument("seed", type=int, nargs="?", default=1, help="default: 1")
+    arguments = parser.parse_args()
+    hosts = nullcontext("virtual") if arguments.testbed == "virtual" else rig(1)
+    with tempfile.TemporaryDirectory() as folder, hosts as inventory:
+        main(Path(folder), arguments.testbed, inventory, arguments.kills, arguments.seed)

@@ -1,14 +1,15 @@
 """Times labctl's virtual lab beside ns-3, on one core: one CUBIC flow, 30 ms, 1 BDP, MTU 1500.
 
-    python benchmarks/ns3.py [--rounds N] [RATE...]
+    python benchmarks/ns3.py [--rounds N] [--duration SECONDS] [RATE...]
 
-It needs g++, libns3-dev and libgsl-dev. Both sides are whole processes, and take turns. labctl
-runs with all its checks and writes its report. "One more trial" is what each further repetition
-adds to that.
+It needs Debian's packages g++, libns3-dev and libgsl-dev. Both sides are whole processes, and take
+turns. labctl runs with all its checks and writes its report. "One more trial" is what each further
+repetition adds to that.
 """
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,8 @@ import time
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+
+from _needs import stop_for
 
 import labctl
 
@@ -56,7 +59,9 @@ def timed(*command: object) -> tuple[float, str]:
 def build_peer(scratch: Path) -> Path:
     source, program = Path(__file__).with_name("ns3_flow.cc"), scratch / "ns3_flow"
     libraries = [f"-lns3-{name}" for name in LIBRARIES]
-    subprocess.run(["g++", "-O2", "-std=c++17", source, "-o", program, *libraries], check=True)
+    build = ["g++", "-O2", "-std=c++17", source, "-o", program, *libraries]
+    if not shutil.which("g++") or subprocess.run(build).returncode:
+        stop_for("ns-3 and a C++ compiler", "g++", "libns3-dev", "libgsl-dev")
     return program
 
 
@@ -84,9 +89,14 @@ def show(name: str, ours: list[Timed], theirs: list[Timed]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("rates", nargs="*", default=list(CASES), metavar="RATE")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument(
+        "rates", nargs="*", default=list(CASES), metavar="RATE", help=f"any of {', '.join(CASES)}"
+    )
+    parser.add_argument("--rounds", type=int, default=3, help="default: 3")
+    parser.add_argument("--duration", type=int, metavar="SECONDS", help="of each flow")
     arguments = parser.parse_args()
+    if unknown := set(arguments.rates) - set(CASES):
+        parser.error(f"{min(unknown)} is not one of {', '.join(CASES)}")
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -95,6 +105,7 @@ def main() -> None:
         print("| | labctl (s) | ns-3 (s) | Times as fast | Mbit/s of each |\n|---|--:|--:|--:|--:|")
         for name in arguments.rates:
             case, ours, further, theirs = CASES[name], [], [], []
+            case = case._replace(duration_s=arguments.duration or case.duration_s)
             for seed in range(arguments.rounds):
                 ours.append(run_labctl(scratch, case, seed))
                 theirs.append(run_peer(peer, case))

@@ -1,9 +1,10 @@
 """What the report and `labctl.load` cost as a run grows.
 
-Usage: report.py [RUN [TRIALS...]]. RUN's trials (by default results/example's) are repeated until
-there are 120, then 1,200. Captures count as after `labctl run`: by what was derived from them.
+It repeats a run's trials until there are 120, then 1,200. Captures count as after `labctl run`: by
+what was derived from them.
 """
 
+import argparse
 import json
 import os
 import shutil
@@ -58,15 +59,23 @@ def timed(name: str, *arguments: object) -> None:
     print(f"{name}: {wall_s:.1f} s, {cpu_s:.1f} s of CPU, {used.ru_maxrss / 1024:.0f} MB")
 
 
-def main(source: object = ROOT / "results/example", *sizes: str) -> None:
-    for trials in map(int, sizes or (120, 1200)):
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "run", type=Path, nargs="?", default=ROOT / "results/example", help="default: the example"
+    )
+    parser.add_argument("trials", type=int, nargs="*", default=[120, 1200], help="other sizes")
+    arguments = parser.parse_args()
+    if not (arguments.run / "run.json").exists():
+        parser.error(f"{arguments.run} is not a results folder")
+    for trials in arguments.trials:
         with tempfile.TemporaryDirectory() as scratch:
             out = Path(scratch, "run")
-            grow(Path(str(source)).resolve(), out, trials)
+            grow(arguments.run.resolve(), out, trials)
             timed(f"report of {trials} trials, with no cache", "-m", "labctl", "report", out)
             print(f"  report.html: {(out / 'report.html').stat().st_size / 1e6:.2f} MB")
             timed("  load, cached", "-c", "import labctl, sys; labctl.load(sys.argv[1])", out)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,8 +1,9 @@
 """Planning, resuming and loading 10,000 trials, and whether a trial's cost grows.
 
-Usage: scale.py [TRIALS]. The stored trials are copies of one of results/example, and take 4 GB.
+The stored trials are copies of two of results/example. 10,000 of them take 4 GB.
 """
 
+import argparse
 import os
 import resource
 import subprocess
@@ -36,6 +37,7 @@ import killed  # noqa: E402
 EXAMPLE = RunFolder.open(ROOT / "results/example")
 EXPERIMENT = str(EXAMPLE.path / "experiment.yaml")
 TIMED_TRIALS = 50
+FEWEST_TRIALS = TIMED_TRIALS + 10  # timing the start of a run stores nearly so many
 
 
 def shape(cells: int, repeat: object) -> list[str]:
@@ -117,7 +119,7 @@ def cost_a_trial(name: str, plan: Plan, folder: RunFolder) -> None:
     print(f"{name}: {(site.clock[-1] - site.clock[3]) / TIMED_TRIALS * 1e3:.1f} ms of CPU")
 
 
-def main(out: Path, trials: int = 10_000) -> None:
+def main(out: Path, trials: int) -> None:
     for cells in (1, trials):
         timed(f"planning {cells} x {trials // cells}", shape(cells, trials // cells), "--dry-run")
 
@@ -137,5 +139,10 @@ def main(out: Path, trials: int = 10_000) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trials", type=int, nargs="?", default=10_000, help="default: 10000")
+    arguments = parser.parse_args()
+    if arguments.trials < FEWEST_TRIALS:
+        parser.error(f"give {FEWEST_TRIALS} trials or more")
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch, "out"), *map(int, sys.argv[1:]))
+        main(Path(scratch, "out"), arguments.trials)

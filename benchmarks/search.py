@@ -1,6 +1,6 @@
 """How near `labctl search` comes to a known best, beside random choice.
 
-    python benchmarks/search.py FOLDER [--seeds 20]
+    python benchmarks/search.py FOLDER [--seeds 20] [--space FILE] [--budget N]
 
 It runs all of search-space.yaml once into FOLDER, and the cells near the top of each goal five
 times more. Those five give each cell's true value. The searches then take their trials from the
@@ -30,9 +30,9 @@ GOALS = {
 NEAR, REPEATED = 0.97, 0.9
 
 
-def study_of(folder: Path, **keys: object) -> Study:
+def study_of(space: Path, folder: Path, seed: int, **keys: object) -> Study:
     if not (folder / "report.html").exists():
-        labctl.run(SPACE, out=folder, resume=True, seed=keys.pop("seed"), set=keys)
+        labctl.run(space, folder, "virtual", keys, seed, resume=True)
     return Study(Tables.of(read_runs(folder)))
 
 
@@ -64,15 +64,18 @@ def searched(grid: Grid, goal: Goal, first: dict, later: dict, budget: int, seed
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=20, help="searches for each goal; default: 20")
+    parser.add_argument("--space", type=Path, default=SPACE, help="another experiment to search")
+    parser.add_argument("--budget", type=int, help="of each search; default: a tenth of the cells")
     arguments = parser.parse_args()
-    sweep = study_of(arguments.folder / "sweep", seed=1)
+    sweep = study_of(arguments.space, arguments.folder / "sweep", seed=1)
     grid = Grid([Axis.of(name, labels) for name, labels in sweep.axes.items()], lambda cell: True)
-    budget, top = grid.combinations // 10, {}
+    budget, top = arguments.budget or grid.combinations // 10, {}
     for goal in GOALS.values():
         scores = scores_of(samples_of(sweep, grid, goal), grid, goal)
         top |= {c: grid.labels(c) for c in scores if scores[c] >= max(scores.values()) * REPEATED}
-    again = study_of(arguments.folder / "again", seed=2, repeat=5, only=list(top.values()))
+    leaders = list(top.values())
+    again = study_of(arguments.space, arguments.folder / "again", seed=2, repeat=5, only=leaders)
 
     print(f"{grid.combinations} cells, {budget} trials, {arguments.seeds} seeds")
     for name, goal in GOALS.items():

@@ -5,8 +5,8 @@
 Its shape is loosely the DisCom WAN's: most files near 50 MB, and most bytes in a few large ones.
 """
 
+import argparse
 import random
-import sys
 from datetime import datetime, timedelta
 
 DAYS = 31
@@ -25,4 +25,6 @@ def main(count: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 5000)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("transfers", type=int, nargs="?", default=5000, help="default: 5000")
+    main(parser.parse_args().transfers)

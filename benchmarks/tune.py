@@ -1,11 +1,12 @@
 """How near `labctl tune` comes to the best of an exhaustive sweep, and how long it takes.
 
-    python benchmarks/tune.py FOLDER [PATH]...
+    python benchmarks/tune.py FOLDER [PATH]... [--settings N]
 
 The sweep has tune's path and timing, and settings of its own. Its three leaders are run four times
 more, since the highest of many single trials is partly luck.
 """
 
+import argparse
 import itertools
 import subprocess
 import sys
@@ -20,8 +21,10 @@ PATHS = {
     "window": {"rate": "500Mbit", "rtt": "100ms"},
     "loss": {"rate": "200Mbit", "rtt": "80ms", "loss": "0.1%"},
     "shallow": {"rate": "1Gbit", "rtt": "30ms", "access": "10Gbit", "buffer": "100kB"},
+    "small": {"rate": "10Mbit", "rtt": "2ms"},  # only to try this script
 }
-RATES_MBIT = {"window": 500, "loss": 200, "shallow": 1000}
+MEASURED_PATHS = ["window", "loss", "shallow"]
+RATES_MBIT = {"window": 500, "loss": 200, "shallow": 1000, "small": 10}
 MEASURE = "steady_goodput_bps"
 
 
@@ -41,23 +44,37 @@ def cases(rate_mbit: int) -> dict:
 def means(folder: Path, like: dict, chosen: dict, repeat: int):
     experiment = {key: like[key] for key in ("path", "duration", "warmup", "interval")}
     experiment |= {"matrix": {"case": chosen}, "tuning": "$case.tuning", "flows": "$case.flows"}
-    trials = labctl.run(experiment | {"repeat": repeat}, folder, seed=repeat, resume=True).trials
+    experiment |= {"repeat": repeat}
+    trials = labctl.run(experiment, folder, "virtual", seed=repeat, resume=True).trials
     return trials[trials.status == "ok"].groupby("case")[MEASURE].mean().sort_values() / 1e6
 
 
 def main() -> None:
-    for name in sys.argv[2:] or PATHS:
-        folder = Path(sys.argv[1], name)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        default=MEASURED_PATHS,
+        metavar="PATH",
+        help=f"any of {', '.join(PATHS)}",
+    )
+    parser.add_argument("--settings", type=int, metavar="N", help="sweep only the first N of 135")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.paths) - set(PATHS):
+        parser.error(f"{min(unknown)} is not one of {', '.join(PATHS)}")
+    for name in arguments.paths:
+        folder = arguments.folder / name
         options = [word for key, value in PATHS[name].items() for word in (f"--{key}", value)]
         command = [sys.executable, "-m", "labctl", "tune", *options, "--seed", "1", "--resume"]
         began = time.monotonic()
         subprocess.run([*command, "--out", folder / "tune"], check=True)
         took_s = time.monotonic() - began
         best = folder / "tune/best.yaml"
-        replay = (
-            labctl.run(best, folder / "replay", seed=2, resume=True).trials[MEASURE].mean() / 1e6
-        )
-        like, every = YAML(typ="safe").load(best), cases(RATES_MBIT[name])
+        replayed = labctl.run(best, folder / "replay", "virtual", seed=2, resume=True)
+        replay = replayed.trials[MEASURE].mean() / 1e6
+        like = YAML(typ="safe").load(best)
+        every = dict(itertools.islice(cases(RATES_MBIT[name]).items(), arguments.settings))
         swept = means(folder / "sweep", like, every, repeat=1)
         leaders = means(folder / "leaders", like, {n: every[n] for n in swept.index[-3:]}, repeat=4)
         print(
