@@ -1,7 +1,7 @@
 """The kinds of value that queues' parameters take, and how tc is given each."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -18,9 +18,16 @@ class Kind:
     read: Callable[[str], Any]
     words: Callable[[str, Any], str]
     """For tc, from the parameter's name and value."""
+    form: str
+    """How a value is written, for the reference. So are the next two."""
+    meaning: str = ""
+    default: str = ""
 
     def __call__(self, text: str) -> Any:
         return self.read(text)
+
+    def described(self, meaning: str, default: str = "") -> "Kind":
+        return replace(self, meaning=meaning, default=default)
 
 
 def words_for(link: Link, parameters: Mapping[str, Kind], **defaults: Any) -> str:
@@ -56,7 +63,7 @@ def count(least: int, most: int) -> Kind:
             raise ValueError(f"expected a whole number from {least} to {most}, not {text[:60]!r}")
         return int(text)
 
-    return Kind(read, lambda key, value: f"{key} {value}")
+    return Kind(read, lambda key, value: f"{key} {value}", f"whole number, {least} to {most}")
 
 
 def one_of(*choices: str) -> Kind:
@@ -65,14 +72,14 @@ def one_of(*choices: str) -> Kind:
             raise ValueError(f"{text[:60]!r} is not allowed; {suggest(text, choices)}")
         return text.lower()
 
-    return Kind(read, lambda key, value: str(value))
+    return Kind(read, lambda key, value: str(value), ", ".join(f"`{each}`" for each in choices))
 
 
 def flag(on: str, off: str = "") -> Kind:
-    return Kind(_truth, lambda key, value: on if value else off)
+    return Kind(_truth, lambda key, value: on if value else off, "`true` or `false`")
 
 
-TIME = Kind(_time, lambda key, seconds: f"{key} {round(seconds * 1e6)}us")
-SIZE = Kind(units.size, lambda key, size: f"{key} {size}")
-CHANCE = Kind(_chance, lambda key, share: f"{key} {share:.6f}")
+TIME = Kind(_time, lambda key, seconds: f"{key} {round(seconds * 1e6)}us", "time, 1us to 10s")
+SIZE = Kind(units.size, lambda key, size: f"{key} {size}", "size")
+CHANCE = Kind(_chance, lambda key, share: f"{key} {share:.6f}", "share")
 ECN = flag("ecn", "noecn")

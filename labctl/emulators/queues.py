@@ -26,31 +26,67 @@ _NEVER = "100s"
 _USUAL_THRESHOLD_S = 0.001
 _PACKET_UPKEEP_BYTES = 800  # about what the kernel needs to hold one
 
-_CODEL = {"target": TIME, "interval": TIME, "ecn": ECN, "ce_threshold": TIME}
-_PIE = {"target": TIME, "tupdate": TIME, "alpha": count(0, 32), "beta": count(0, 32), "ecn": ECN}
-_FAIR = {"flows": count(1, 65535), "quantum": count(256, 2**20)}
+_MARKS = "Whether the queue marks packets with ECN instead of dropping them."
+_TARGET = "The queueing delay that the queue aims for."
+_TUPDATE = "How often the queue updates its chance of a drop."
+
+_CODEL = {
+    "target": TIME.described(_TARGET, "5ms"),
+    "interval": TIME.described(
+        "How long the delay may stay above `target` before a drop.", "100ms"
+    ),
+    "ecn": ECN.described(_MARKS, "false"),
+    "ce_threshold": TIME.described("Also marks every ECN packet that has waited this long."),
+}
+_PIE = {
+    "target": TIME.described(_TARGET, "15ms"),
+    "tupdate": TIME.described(_TUPDATE, "15ms"),
+    "alpha": count(0, 32).described("How strongly it reacts to a delay above `target`.", "2"),
+    "beta": count(0, 32).described("How strongly it reacts to a growing delay.", "20"),
+    "ecn": ECN.described(_MARKS, "false"),
+}
+_FAIR = {
+    "flows": count(1, 65535).described("How many queues the flows are hashed into.", "1024"),
+    "quantum": count(256, 2**20).described(
+        "The bytes that a flow sends in its turn; by default one packet."
+    ),
+}
+_FQ_CODEL = _CODEL | {"ecn": ECN.described(_MARKS, "true")} | _FAIR
 _CAKE = {
-    "rtt": TIME,
+    "rtt": TIME.described("The round trip that CAKE expects. It aims for 5% of that.", "100ms"),
     "isolate": one_of(
         *("triple-isolate", "flows", "hosts", "srchost", "dsthost"),
         *("dual-srchost", "dual-dsthost", "flowblind"),
+    ).described("Whether the link is shared among flows, hosts or both.", "triple-isolate"),
+    "ack_filter": flag("ack-filter", "no-ack-filter").described(
+        "Whether CAKE drops an ACK that a newer ACK makes needless.", "false"
     ),
-    "ack_filter": flag("ack-filter", "no-ack-filter"),
 }
 _DUALPI2 = {
-    "target": TIME,
-    "tupdate": TIME,
-    "step_thresh": TIME,
-    "coupling_factor": count(1, 255),
-    "any_ect": flag("any_ect", "l4s_ect"),
+    "target": TIME.described("The delay that the queue for classic traffic aims for.", "15ms"),
+    "tupdate": TIME.described(_TUPDATE, "16ms"),
+    "step_thresh": TIME.described("The delay above which the L4S queue marks packets.", "1ms"),
+    "coupling_factor": count(1, 255).described(
+        "How strongly congestion in the classic queue raises the marking in the L4S queue.", "2"
+    ),
+    "any_ect": flag("any_ect", "l4s_ect").described(
+        "Whether packets with ECT(0) take the L4S queue too, beside those with ECT(1).", "false"
+    ),
 }
 _RED = {
-    "min": SIZE,
-    "max": SIZE,
-    "probability": CHANCE,
-    "ecn": flag("ecn"),
-    "harddrop": flag("harddrop"),
-    "adaptive": flag("adaptive"),
+    "min": SIZE.described("The mean length at which drops begin. By default a third of `max`."),
+    "max": SIZE.described(
+        "The mean length at which the chance of a drop reaches `probability`. By default three "
+        "times `min`, or a quarter of the buffer if you give neither."
+    ),
+    "probability": CHANCE.described("The chance of a drop at `max`.", "2%"),
+    "ecn": flag("ecn").described(_MARKS, "false"),
+    "harddrop": flag("harddrop").described("Whether it drops above `max`, even with ECN.", "false"),
+    "adaptive": flag("adaptive").described("Whether it adjusts `probability` itself.", "false"),
+}
+_THRESHOLD = {
+    "size": SIZE.described("The threshold as a length, such as `20 packets`, instead of `delay`."),
+    "delay": TIME.described("The threshold as a waiting time.", "1ms"),
 }
 
 
@@ -158,25 +194,80 @@ def _threshold_refusal(link: Link) -> Refusal:
     return None
 
 
-def _managed(name: str, qdisc: Callable[[Link], str], parameters: Mapping[str, Kind]) -> Queue:
-    return Queue(name, qdisc, (f"sch_{name}",), parameters=parameters, gives_way=True)
+def _managed(
+    name: str, qdisc: Callable[[Link], str], parameters: Mapping[str, Kind], description: str
+) -> Queue:
+    modules = (f"sch_{name}",)
+    return Queue(
+        name, qdisc, modules, parameters=parameters, gives_way=True, description=description
+    )
 
 
 PARTS = [
-    Queue(DEFAULT_QUEUE, _drop_tail, aliases=("tail-drop", "pfifo")),
-    Queue("fq_codel", _fair("fq_codel", _CODEL), ("sch_fq_codel",), parameters=_CODEL | _FAIR),
-    _managed("codel", _single("codel", _CODEL), _CODEL),
-    _managed("pie", _single("pie", _PIE), _PIE),
-    _managed("fq_pie", _fair("fq_pie", _PIE), _PIE | _FAIR),
-    _managed("cake", _cake, _CAKE),
-    Queue("red", _red, ("sch_red",), parameters=_RED, refusal=_red_refusal, gives_way=True),
-    Queue("dualpi2", _dualpi2, ("sch_dualpi2",), parameters=_DUALPI2, gives_way=True, since="6.17"),
+    Queue(
+        DEFAULT_QUEUE,
+        _drop_tail,
+        aliases=("tail-drop", "pfifo"),
+        description="Sends packets in order, and drops those that arrive when the buffer is full.",
+    ),
+    Queue(
+        "fq_codel",
+        _fair("fq_codel", _CODEL),
+        ("sch_fq_codel",),
+        parameters=_FQ_CODEL,
+        description="Gives each flow a CoDel queue of its own, and serves the flows in turn.",
+    ),
+    _managed(
+        "codel",
+        _single("codel", _CODEL),
+        _CODEL,
+        "Drops packets when their delay in the queue has stayed above a target.",
+    ),
+    _managed(
+        "pie",
+        _single("pie", _PIE),
+        _PIE,
+        "Drops packets at random, with a chance that it adjusts to hold a target delay.",
+    ),
+    _managed(
+        "fq_pie",
+        _fair("fq_pie", _PIE),
+        _PIE | _FAIR,
+        "Gives each flow a PIE queue of its own, and serves the flows in turn.",
+    ),
+    _managed(
+        "cake",
+        _cake,
+        _CAKE,
+        "Shares the link among hosts and flows, and keeps delay low. It always marks ECN packets.",
+    ),
+    Queue(
+        "red",
+        _red,
+        ("sch_red",),
+        parameters=_RED,
+        refusal=_red_refusal,
+        gives_way=True,
+        description="Drops packets at random, more often as the mean length of the queue grows.",
+    ),
+    Queue(
+        "dualpi2",
+        _dualpi2,
+        ("sch_dualpi2",),
+        parameters=_DUALPI2,
+        gives_way=True,
+        since="6.17",
+        description="Has a short queue for low-latency (L4S) traffic, and another for classic "
+        "traffic. It always marks ECN packets.",
+    ),
     Queue(
         "threshold",
         _threshold,
         ("sch_codel",),
-        parameters={"size": SIZE, "delay": TIME},
+        parameters=_THRESHOLD,
         refusal=_threshold_refusal,
         gives_way=True,
+        description="Marks every ECN packet that has waited longer than a threshold, as DCTCP "
+        "expects. It drops packets only when the buffer is full.",
     ),
 ]

@@ -3,12 +3,8 @@
 from collections.abc import Iterable
 
 from labctl.errors import InputError
-from labctl.measure.delays import DELAY_COLUMNS
-from labctl.measure.flow_row import TRAFFIC_COLUMNS
-from labctl.measure.harm import HARM_COLUMNS
-from labctl.measure.path_columns import PATH_COLUMNS
-from labctl.measure.queue_columns import QUEUE_COLUMNS
-from labctl.measure.series import SENDER_COLUMNS
+from labctl.measure.declared.flows import FIRST_OF_A_FLOW, FLOWS
+from labctl.measure.declared.trials import TRIALS
 from labctl.measure.trial_result import TrialResult
 from labctl.parts import registry
 from labctl.parts.metric import Metric
@@ -19,26 +15,8 @@ from labctl.traffic.figures import Interval
 RUN = "run"
 """The column that tells several runs apart."""
 INTERVAL_COLUMNS = ("trial", "flow", *Interval._fields)
-_OF_A_TRIAL = (
-    *("stability", "fairness", "asymmetry", "convergence_s", "loaded_rtt_s"),
-    *("duration_s", "warmup_s", *PATH_COLUMNS),
-    *("steady_goodput_bps", *DELAY_COLUMNS, *QUEUE_COLUMNS, *HARM_COLUMNS),
-)
-_FIRST_OF_A_FLOW = (
-    *("trial", "flow", "algorithm", "goodput_bps", "sender", "receiver", "streams"),
-    *("received_bytes", "retransmissions", "kernel_algorithm", "send_buffer_bytes"),
-    *("receive_buffer_bytes", "idle_rtt_s", "tool", "tool_goodput_bps", "parameters"),
-    *("protocol", "role", "via", "size_bytes", "files", "completion_s", "outage_s"),
-    *("stream_bytes", "sent_bytes", "sender_drops", "ping_rtt_s"),
-    *("share", "stability", "loaded_rtt_s", "group", "fairness"),
-    *("direction", "window_bytes", "start_s", "count", "message_bytes", "rate_bps"),
-)
-_OF_A_FLOW = (
-    *(*_FIRST_OF_A_FLOW, *PATH_COLUMNS, *TRAFFIC_COLUMNS),
-    *("steady_goodput_bps", *DELAY_COLUMNS, *SENDER_COLUMNS, *HARM_COLUMNS),
-)
 _RESERVED = (
-    *(RUN, *FIXED_COLUMNS, *_FIRST_OF_A_FLOW, "asymmetry", "convergence_s", "duration_s"),
+    *(RUN, *FIXED_COLUMNS, *FIRST_OF_A_FLOW, "asymmetry", "convergence_s", "duration_s"),
     *("warmup_s", "path_rate_bps", "path_access_bps", "path_rtt_s", "path_buffer_packets"),
     *("path_loss", "path_mtu", "path_queue"),
 )
@@ -46,18 +24,16 @@ _RESERVED = (
 
 
 def trial_columns(record: RunRecord, results: Iterable[TrialResult]) -> list[str]:
-    trial, repetition, *others = FIXED_COLUMNS
+    trial, repetition, *others = TRIALS
     at_hand = (metric.name for metric in metrics_at_hand() if metric.of_trial)
     stored = (name for each in results for name in each.added_metrics if name in each.row)
-    return [
-        *dict.fromkeys([trial, repetition, *record.axes, *others, *_OF_A_TRIAL, *at_hand, *stored])
-    ]
+    return [*dict.fromkeys([trial, repetition, *record.axes, *others, *at_hand, *stored])]
 
 
 def flow_columns(results: Iterable[TrialResult]) -> list[str]:
     at_hand = (metric.name for metric in metrics_at_hand() if metric.of_flow)
     stored = (name for each in results for name in each.added_metrics if name in each.flow_rows[0])
-    return [*dict.fromkeys([*_OF_A_FLOW, *at_hand, *stored])]
+    return [*dict.fromkeys([*FLOWS, *at_hand, *stored])]
 
 
 def metrics_at_hand() -> list[Metric]:

@@ -3,19 +3,15 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from labctl.measure.declared.shared import PERCENTILES
 from labctl.measure.distribution import Distribution
 from labctl.measure.measurement import Measurement
 from labctl.plan.trial import Setup
 from labctl.store.csv_table import Row
 from labctl.traffic.figures import Completion, FlowFigures
 
-RTT_PERCENTILES = {f"rtt_p{percent}_s": percent for percent in (50, 95, 99)}
-COMPLETION_PERCENTILES = {f"completion_p{percent}_s": percent for percent in (50, 95, 99)}
-DELAY_COLUMNS = (
-    *RTT_PERCENTILES,
-    *COMPLETION_PERCENTILES,
-    *("completion_geomean_s", "finished_transfers", "unfinished_transfers"),
-)
+RTT_PERCENTILES = {f"rtt_p{percent}_s": percent for percent in PERCENTILES}
+COMPLETION_PERCENTILES = {f"completion_p{percent}_s": percent for percent in PERCENTILES}
 _NOTABLY_UNFINISHED = 0.05
 
 

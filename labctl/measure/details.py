@@ -9,14 +9,15 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 from labctl.instruments.bottleneck import QueueSample
+from labctl.measure.declared import details as declared
 from labctl.measure.delays import Delays, is_counted, transfers_of
 from labctl.measure.measurement import Measurement
 
 COMPLETIONS, QUEUE, DISTRIBUTIONS = "completions", "queue", "distributions"
 DETAIL_COLUMNS = {
-    COMPLETIONS: ("trial", "flow", "start_s", "size_bytes", "completion_s", "in_warmup"),
+    COMPLETIONS: tuple(declared.COMPLETIONS),
     QUEUE: ("trial", "path", "direction", *QueueSample._fields),
-    DISTRIBUTIONS: ("trial", "flow", "measure", "percentile", "value_s"),
+    DISTRIBUTIONS: tuple(declared.DISTRIBUTIONS),
 }
 _PERCENTILES = (0, 1, *range(2, 99, 2), 95, 99, 100)
 

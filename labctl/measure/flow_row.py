@@ -6,12 +6,6 @@ from labctl.plan.flow import Flow
 from labctl.plan.trial import Trial
 from labctl.store.csv_table import Row
 
-TRAFFIC_COLUMNS = (
-    *("stop_s", "ecn", "wire_bytes", "tool_bytes"),
-    *("ecn_negotiated", "ecn_echoes", "pace_bps", "on_s", "off_s"),
-    *("every_s", "request_bytes", "pause_s", "accurate_ecn_negotiated"),
-)
-
 
 def flow_row(trial: Trial, flow: Flow, measured: Measurement | None) -> Row:
     link = trial.setup.links[flow.via[0]]

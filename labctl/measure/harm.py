@@ -11,12 +11,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from statistics import fmean
 
+from labctl.measure.declared.shared import HARM
 from labctl.measure.trial_result import CellKey, TrialResult, cell_key
 from labctl.plan.flow import Flow
 from labctl.plan.trial import Link, Trial
 from labctl.store.csv_table import Row
 
-HARM_COLUMNS = ("harm_goodput", "harm_rtt", "harm_completion")
+HARM_COLUMNS = tuple(HARM)
 HOW_TO_GET_HARM = (
     "harm needs a cell that has the flow alone, with all else the same; make the other flow an "
     "axis, as in 'flows: [{...}, $rival]' with 'matrix: {rival: {none: ~, cubic: {from: ...}}}'"

@@ -2,23 +2,17 @@
 
 from collections.abc import Iterator
 
+from labctl.measure.declared.details import INTERFACES, NIC
 from labctl.measure.measurement import Measurement
 from labctl.store.csv_table import Row
 
-_OF_THE_NIC = (
-    *("driver", "driver_version", "firmware", "speed_bps", "heeds_pause", "sends_pause"),
-    *("pauses_received", "pauses_sent", "length_errors"),
-)
-INTERFACE_COLUMNS = (
-    *("trial", "host", "interface", *_OF_THE_NIC),
-    *("busiest_core", "busiest_core_share", "core_shares"),
-)
+INTERFACE_COLUMNS = tuple(INTERFACES)
 
 
 def interface_rows(measured: Measurement) -> Iterator[Row]:
     """Without their blanks, which are most of a virtual interface's."""
     for (host, name), nic in measured.nics.items():
-        row = {key: value for key in _OF_THE_NIC if (value := getattr(nic, key)) is not None}
+        row = {key: value for key in NIC if (value := getattr(nic, key)) is not None}
         cores = measured.usage[host].cores if host in measured.usage else {}
         shares = {number: core.busy / core.total for number, core in cores.items() if core.total}
         if shares:

@@ -4,14 +4,6 @@ from labctl.plan.trial import Link
 from labctl.spec.path import PROPERTIES
 from labctl.store.csv_table import Row
 
-PATH_COLUMNS = (
-    *(f"path_{each.stored_as}" for each in PROPERTIES.values()),
-    "path_mtu",
-    "path_queue",
-    "path_queue_parameters",
-    "path_trace",
-)
-
 
 def path_columns(link: Link) -> Row:
     """What was asked of it."""

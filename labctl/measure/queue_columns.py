@@ -5,8 +5,6 @@ from statistics import fmean
 from labctl.measure.measurement import Measurement
 from labctl.store.csv_table import Row
 
-QUEUE_COLUMNS = ("queue_drops", "queue_marks", "queue_mean_packets", "queue_max_packets")
-
 
 def queue_columns(measured: Measurement) -> Row:
     """Blank where no queue can be seen, which is not the same as none dropped."""

@@ -7,10 +7,11 @@ from itertools import accumulate
 from statistics import fmean, median_high
 from typing import Any
 
+from labctl.measure.declared.flows import SENDER_STATE
 from labctl.traffic.figures import Interval
 
 Figures = dict[str, float | None]
-SENDER_COLUMNS = ("pacing_rate_bps", "delivery_rate_bps", "bbr_bandwidth_bps", "bbr_min_rtt_s")
+SENDER_COLUMNS = tuple(SENDER_STATE)
 
 
 class Series:

@@ -25,6 +25,7 @@ class Check(Part):
 
     name: str
     faults: Callable[["Measurement"], Iterable[Fault]]
+    """For labctl's own checks, its docstring is the entry in docs/reference/checks.md."""
 
     def mistake(self) -> str | None:
         return None if callable(self.faults) else "write Check(name, function)"

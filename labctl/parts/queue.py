@@ -29,6 +29,8 @@ class Queue(Part):
     gives_way: bool = False
     since: str | None = None
     """The first series of Linux that has it, as in "6.17". An older lab refuses it."""
+    description: str = ""
+    """What it does, for the reference."""
 
     def mistake(self) -> str | None:
         if callable(self.qdisc) and not isinstance(self.modules, str):

@@ -13,11 +13,16 @@ from pydantic import BaseModel
 
 
 def describe_fields(schema: dict[str, Any], model: type[BaseModel]) -> None:
-    ancestors = [each for each in reversed(model.__mro__) if getattr(each, "model_fields", None)]
-    texts = dict(pair for ancestor in ancestors for pair in _docstrings(ancestor))
+    texts = field_descriptions(model)
     for name, field in model.model_fields.items():
         if name in texts and (key := field.alias or name) in schema["properties"]:
             schema["properties"][key].setdefault("description", texts[name])
+
+
+def field_descriptions(model: type[BaseModel]) -> dict[str, str]:
+    """By each field's name in Python. docs/reference/keys.md is made of these too."""
+    ancestors = [each for each in reversed(model.__mro__) if getattr(each, "model_fields", None)]
+    return dict(pair for ancestor in ancestors for pair in _docstrings(ancestor))
 
 
 def _docstrings(model: type) -> Iterator[tuple[str, str]]:
@@ -25,4 +30,4 @@ def _docstrings(model: type) -> Iterator[tuple[str, str]]:
     for statements in pairwise(ast.iter_child_nodes(definition)):
         match statements:
             case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
-                yield name, inspect.cleandoc(text)
+                yield name, " ".join(text.split())

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field, PlainValidator, model_validator
 
 from labctl.spec import units
-from labctl.spec.fields import TEXT_OR_NUMBER, Delay, Duration, PathLabel, Rate
+from labctl.spec.fields import TEXT_OR_NUMBER, Delay, Duration, Form, PathLabel, Rate
 from labctl.spec.validation import Model
 
 MAX_DROP = 10
@@ -22,19 +22,19 @@ def _loss(text: object) -> float:
 
 class EventSettings(Model):
     at: Duration
-    """How long after the trial's start it happens."""
+    """When the event happens, counted from the start of the trial."""
     path: PathLabel | None = None
-    """Which of `paths` changes; by default the first."""
+    """The label in `paths` of the path that changes. By default the first path."""
     rate: Rate | None = None
-    """The bottleneck's wire rate from then on."""
+    """The wire rate of the bottleneck from then on."""
     rtt: Delay | None = None
-    """The whole idle round trip from then on."""
-    loss: Annotated[float, PlainValidator(_loss), TEXT_OR_NUMBER] | None = None
-    """The random loss from then on; 100% cuts the path."""
+    """The total round trip of the idle path from then on."""
+    loss: Annotated[float, PlainValidator(_loss), TEXT_OR_NUMBER, Form("share")] | None = None
+    """The random packet loss from then on. `100%` cuts the path."""
     drop: int | None = Field(None, ge=1, le=MAX_DROP)
-    """How many of a TCP flow's next full-size packets are dropped."""
+    """Drops this many of a TCP flow's next full-size packets."""
     flow: int | None = Field(None, ge=0)
-    """Whose packets, counting from 0; by default the first flow's."""
+    """The flow whose packets `drop` takes, counting from 0. By default the first flow."""
 
     @property
     def changed(self) -> set[str]:

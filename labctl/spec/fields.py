@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, WithJsonSchema
@@ -9,6 +10,26 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, Wit
 from labctl.spec import units
 
 TEXT_OR_NUMBER = WithJsonSchema({"type": ["string", "number"]})
+
+
+@dataclass(frozen=True)
+class Form:
+    """What the reference calls a kind of value whose Python type would mislead."""
+
+    text: str
+    has_range: bool = False
+    """Whether the text gives the bounds, because they are not declared beside it."""
+
+
+@dataclass(frozen=True)
+class TimeRange:
+    low: str
+    high: str
+
+    def __call__(self, seconds: float) -> float:
+        if not units.duration(self.low) <= seconds <= units.duration(self.high):
+            raise ValueError(f"out of range; write a time from {self.low} to {self.high}")
+        return seconds
 
 
 def matching(pattern: str, wanted: str) -> AfterValidator:
@@ -22,13 +43,7 @@ def matching(pattern: str, wanted: str) -> AfterValidator:
 
 def within(low: str, high: str) -> AfterValidator:
     """Bounds on a time, written as a user would."""
-
-    def check(seconds: float) -> float:
-        if not units.duration(low) <= seconds <= units.duration(high):
-            raise ValueError(f"out of range; write a time from {low} to {high}")
-        return seconds
-
-    return AfterValidator(check)
+    return AfterValidator(TimeRange(low, high))
 
 
 def short_form(expand: Callable[[str], Any]) -> BeforeValidator:
@@ -40,11 +55,13 @@ def short_form(expand: Callable[[str], Any]) -> BeforeValidator:
 
 LOWER_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
-Duration = Annotated[float, PlainValidator(units.duration), TEXT_OR_NUMBER]
-Delay = Annotated[float, PlainValidator(units.delay), within("0s", "10s"), TEXT_OR_NUMBER]
-Rate = Annotated[int, PlainValidator(units.rate), TEXT_OR_NUMBER]
-Size = Annotated[int | units.RelativeSize, PlainValidator(units.size), TEXT_OR_NUMBER]
-Share = Annotated[float, PlainValidator(units.fraction), TEXT_OR_NUMBER]
+Duration = Annotated[float, PlainValidator(units.duration), TEXT_OR_NUMBER, Form("time")]
+Delay = Annotated[
+    float, PlainValidator(units.delay), within("0s", "10s"), TEXT_OR_NUMBER, Form("time")
+]
+Rate = Annotated[int, PlainValidator(units.rate), TEXT_OR_NUMBER, Form("rate")]
+Size = Annotated[int | units.RelativeSize, PlainValidator(units.size), TEXT_OR_NUMBER, Form("size")]
+Share = Annotated[float, PlainValidator(units.fraction), TEXT_OR_NUMBER, Form("share")]
 Mtu = Annotated[int, Field(ge=576, le=65535)]
 QueueLength = Annotated[int, Field(ge=1, le=32767)]
 HostName = Annotated[

@@ -18,6 +18,7 @@ from labctl.spec.fields import (
     LOWER_CASE,
     TEXT_OR_NUMBER,
     Duration,
+    Form,
     HostName,
     Name,
     PathLabel,
@@ -42,7 +43,8 @@ class Algorithm(Model):
     __pydantic_extra__: dict[str, Annotated[str, TEXT_OR_NUMBER]] = Field(init=False)
 
     name: Name
-    """A recipe in kernels/, or any algorithm that the sender's kernel offers."""
+    """The name of the algorithm. The other keys beside it are parameters that its recipe declares,
+    as in `{name: scalable, a: 1/50}`."""
 
     @property
     def parameters(self) -> dict[str, str]:
@@ -51,9 +53,9 @@ class Algorithm(Model):
 
 class UdpRate(Model):
     sine: list[Rate]
-    """The lowest rate and the highest."""
+    """The lowest and the highest rate of a sine wave, as in `[20Mbit, 80Mbit]`."""
     period: Annotated[Duration, within("0.1s", "24h")] | None = None
-    """From one peak to the next."""
+    """The time from one peak of the wave to the next."""
 
     @model_validator(mode="after")
     def _is_a_wave(self) -> "UdpRate":
@@ -64,11 +66,12 @@ class UdpRate(Model):
 
 class SizeSpread(Model):
     p5: Size | None = None
-    """The 5th percentile of a lognormal."""
+    """The 5th percentile of a lognormal distribution of sizes."""
     p95: Size | None = None
-    """Its 95th."""
+    """The 95th percentile of that distribution."""
     file: str | None = None
-    """In place of those: a list of sizes, or a CDF with a size and a probability on each line."""
+    """Instead of `p5` and `p95`: a file that lists sizes, or gives a size and a cumulative
+    probability on each line."""
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> "SizeSpread":
@@ -85,6 +88,7 @@ def _size_or_spread(written: object) -> int | units.RelativeSize | SizeSpread:
 SizeOrSpread = Annotated[
     int | units.RelativeSize | SizeSpread,
     PlainValidator(_size_or_spread, json_schema_input_type=str | float | SizeSpread),
+    Form("size or mapping"),
 ]
 
 
@@ -106,55 +110,74 @@ Ecn = Annotated[
 
 class FlowSettings(Model):
     sender: HostName = Field(alias="from")
-    """The host that sends."""
+    """The host that sends the data."""
     receiver: HostName = Field(alias="to")
-    """The host that receives."""
+    """The host that receives the data. It must be on the other side of the path."""
     protocol: Annotated[Protocol, LOWER_CASE] = "tcp"
-    """The transport; by default TCP, or the only one that its `tool` has."""
+    """The transport protocol. If the flow's `tool` has only one protocol, that one is the
+    default."""
     role: Annotated[Role, LOWER_CASE] = "test"
-    """Cross traffic is left out of the trial's goodput."""
+    """`cross` makes the flow background traffic, which is left out of the trial's goodput."""
     algorithm: Annotated[
         Algorithm | None,
         short_form(lambda name: None if name.lower() == "default" else {"name": name}),
+        Form("name or mapping"),
     ] = None
-    """TCP's congestion control; without it, or as `default`, the sender's own."""
+    """The congestion control: a recipe in `kernels/` (`hstcp` is Linux's `highspeed`), or any name
+    that the kernel offers, in any letter case. For QUIC, name one of the stack's own. Without this
+    key, or with `default`, the sender keeps its own."""
     streams: int = Field(1, ge=1, le=MAX_STREAMS)
-    """Parallel TCP connections, or the streams of one SCTP association."""
+    """The number of parallel TCP connections, or of streams in one SCTP association."""
     window: Size | None = None
-    """The socket buffer asked for at both ends; without it, the kernel autotunes TCP's."""
+    """The socket buffer to ask for at both ends. By default the kernel autotunes TCP's buffers.
+    `net.core.wmem_max` and `rmem_max` must allow this size. `1G` is set as 1023M, because Linux
+    miscounts above that."""
     start: Duration = 0.0
-    """How long after the trial's start this flow starts."""
+    """When the flow starts to send, counted from the start of the trial."""
     stop: Duration | None = None
-    """How long after the trial's start it stops sending; by default at the end."""
+    """When the flow stops sending, counted from the start of the trial. By default it sends to the
+    end."""
     ecn: Ecn | None = None
-    """Whether TCP asks for marks in place of drops, or `accurate` for AccECN; by default as the
-    hosts are set."""
+    """Whether TCP asks for Explicit Congestion Notification (ECN), so that a queue can mark its
+    packets instead of dropping them. `accurate` asks for AccECN. By default the settings of the
+    hosts decide."""
     pace: Rate | None = None
-    """The most payload that TCP sends, over all its streams."""
+    """The highest rate of payload that a TCP flow may send, over all its streams. By default there
+    is no limit."""
     on: Annotated[Duration, within("10ms", "24h")] | None = None
-    """How long it sends before each rest."""
+    """Makes the flow send and rest in turn. This is how long it sends each time."""
     off: Annotated[Duration, within("10ms", "24h")] | None = None
-    """How long each rest lasts."""
+    """How long the flow rests each time."""
     every: Annotated[Duration, within("10us", "24h")] | None = None
-    """The mean time between short flows, which arrive at random, each on a new connection."""
+    """Makes this a series of short flows that arrive at random, each on a new connection. This is
+    the mean time between two arrivals."""
     size: SizeOrSpread | None = None
-    """The bytes of one file, or what those of short flows are drawn from."""
+    """The size of a file to send, or of each short flow. Short flows can draw their sizes from a
+    distribution. By default the flow sends without end."""
     response: SizeOrSpread | None = None
-    """The bytes with which the sender answers each of the receiver's requests."""
+    """Makes the receiver send requests. The sender answers each request with this many bytes."""
     request: Size | None = None
-    """The bytes of each request; by default 100."""
+    """The size of each request. By default 100 bytes."""
     pause: Duration | None = None
-    """Between a response and the next request; by default none."""
+    """The time between a response and the next request. By default there is no pause."""
     count: int | None = Field(None, ge=1)
-    """How many files, one after another; or the most short flows or responses."""
+    """How many files to send, one after another; by default 1. For short flows and responses, the
+    most that there may be."""
     message: Size | None = None
-    """The bytes of each SCTP message, UDP datagram or TCP write."""
-    rate: Annotated[UdpRate, short_form(lambda rate: {"sine": [rate, rate]})] | None = None
-    """UDP's rate of payload: one rate, or a sine."""
+    """The size of each SCTP message, UDP datagram or TCP write. By default 64 KiB for SCTP, a full
+    packet for UDP, and 1 MiB for the writes of a file."""
+    rate: (
+        Annotated[UdpRate, short_form(lambda rate: {"sine": [rate, rate]}), Form("rate or mapping")]
+        | None
+    ) = None
+    """The rate of payload that a UDP flow sends; required for UDP. Write one rate, or `{sine:
+    [20Mbit, 80Mbit], period: 30s}`."""
     via: Annotated[list[PathLabel], short_form(lambda label: [label])] = []
-    """Which of `paths` it takes, by default the first. SCTP may have several, the primary first."""
+    """The label in `paths` of the path to take; by default the first. An SCTP flow may list
+    several, with the primary path first."""
     tool: Annotated[str, NameOf(Tool)] | None = None
-    """What makes the traffic: iperf2, unless the flow needs labctl's built-in generator."""
+    """What makes the traffic: `iperf2`, `iperf3`, `builtin`, a program or a plug-in's tool. By
+    default `iperf2`, or labctl's `builtin` generator for what iperf cannot do."""
 
     @model_validator(mode="after")
     def _with_its_tools_protocol(self) -> "FlowSettings":

@@ -40,7 +40,9 @@ Cpus = Annotated[
 
 class Route(Model):
     to: IPvAnyNetwork
+    """The network that the route leads to, in IPv4 or IPv6."""
     via: IPvAnyAddress
+    """The address of the next hop."""
 
     @model_validator(mode="after")
     def _is_of_one_family(self) -> "Route":
@@ -53,16 +55,23 @@ class Bmc(Model):
     """How to reset a host that does not answer."""
 
     kind: Literal["redfish", "ipmi", "manual"]
+    """How labctl resets the host: through Redfish, through IPMI, or by asking you at the
+    terminal."""
     address: str = ""
-    """A URL or host name for redfish; a host name, or host:port, for ipmi."""
+    """The host name or address of the BMC, with or without `:port`. For `redfish` it may be a URL.
+    Required unless `kind` is `manual`."""
     user: str = ""
+    """The user name on the BMC."""
     password: SecretStr = SecretStr("")
+    """The password on the BMC. Put it in quotes, or take it from an Ansible vault."""
     system: str | None = None
-    """The Redfish system's id, where the service has several."""
+    """The id of the Redfish system. You need it only if the service has several."""
     verify_tls: bool = True
+    """Whether labctl checks the certificate of a Redfish service."""
     ca_file: str | None = None
+    """A file of certificates to trust. labctl trusts them whatever their names and dates."""
     cipher_suite: int | None = Field(None, ge=0, le=17)
-    """ipmitool's -C, for a BMC that refuses its default."""
+    """The value of ipmitool's `-C`, for a BMC that refuses the default."""
 
     @property
     def url(self) -> SplitResult:
@@ -102,31 +111,51 @@ class PathEnd(Model):
     """Where a host is attached to one path."""
 
     interface: Interface
+    """The host's interface on this path: a name, or a MAC address in quotes."""
     address: IPv4Interface | None = None
+    """The host's IPv4 address and prefix on this path."""
     address6: IPv6Interface | None = None
+    """The host's IPv6 address and prefix on this path."""
     routes: list[Route] = []
+    """The routes that the host needs on this path."""
 
 
 class NamedPath(Model):
     """A path between senders and receivers, and what controls it."""
 
     emulator: Annotated[str, NameOf(Emulator)]
+    """What controls the path: `netem`, `command`, `manual`, `none` or a plug-in's emulator."""
     known: PathProperties = PathProperties()
-    """What is true of the path without the emulator's doing."""
+    """What is true of the path without the emulator. It takes the properties of an experiment's
+    `path`, and fills in those that an experiment leaves out."""
     receivers: Annotated[list[HostName], short_form(lambda name: [name])] = []
-    """The hosts on its far side, whether they receive or send."""
+    """The hosts on the far side of the path, whether they receive or send. Required if `sets` has
+    more than `rtt`."""
     ends: dict[HostName, PathEnd] = {}
-    """The hosts that are on it by another interface than their labctl_interface."""
+    """The hosts that are on this path by another interface than their `labctl_interface`, each
+    under its name."""
     host: HostName | None = None
+    """For `netem`, the host that forwards the traffic. For `command`, the host that runs the
+    commands."""
     sender_ports: Interfaces = []
+    """For `netem`: the interfaces of `host` that face the near side."""
     receiver_ports: Interfaces = []
+    """For `netem`: the interfaces of `host` that face the far side."""
     sets: Annotated[list[PropertyName], short_form(lambda name: [name])] = []
+    """For `command` and `manual`: the properties of a path that the emulator can set, such as
+    `[rtt, loss]`."""
     apply: str = ""
+    """For `command`: the Bash command that sets up the path before each trial."""
     change: str = ""
+    """For `command`: the Bash command that changes the path at each event. It should lose no
+    packets."""
     reset: str = ""
+    """For `command`: the Bash command that undoes `apply`. It must be safe to run twice."""
     secrets: dict[Annotated[str, matching("[A-Z][A-Z0-9_]*", "a name in capitals")], SecretStr] = {}
+    """For `command`: passwords, each under a name in capitals. The commands get them as environment
+    variables, and labctl does not store them."""
     options: dict[str, str] = {}
-    """For a plug-in's emulator."""
+    """Settings for a plug-in's emulator."""
 
     @property
     def driver(self) -> Emulator:
@@ -159,24 +188,43 @@ class HostVariables(Model):
     """One host's variables. Those that describe the whole lab are set on the group `all`."""
 
     interface: Interface | None = Field(None, alias="labctl_interface")
+    """The test interface of the host: a name, or a MAC address in quotes. It must never be the
+    interface that SSH comes in by. Required with `labctl_address`."""
     address: IPv4Interface | None = Field(None, alias="labctl_address")
+    """The address and prefix of the test interface, such as `198.18.1.1/24`. Only a host that has
+    one can send or receive."""
     address6: IPv6Interface | None = Field(None, alias="labctl_address6")
+    """The IPv6 address and prefix of the test interface, for experiments with `ip: 6`."""
     routes: list[Route] = Field([], alias="labctl_routes")
+    """The routes that the test traffic needs. `labctl provision` sets them up with the
+    addresses."""
     cpus: Cpus | None = Field(None, alias="labctl_cpus")
+    """The CPUs that iperf and the built-in generator are pinned to, such as `2-5`."""
     bmc: Bmc | None = Field(None, alias="labctl_bmc")
+    """The baseboard management controller (BMC), through which labctl resets a host that does not
+    answer. By default labctl asks you to reset the host."""
     boot_timeout: int = Field(900, ge=10, le=7200, alias="labctl_boot_timeout")
-    """Seconds from asking for a reboot to an answer over SSH; after that the host is reset."""
+    """How many seconds labctl waits for SSH to answer after a reboot. After that, it resets the
+    host."""
     kernel_base_config: str | None = Field(None, alias="labctl_kernel_base_config")
-    """A .config to build from instead of the host's own, by its path from the inventory."""
+    """A `.config` to build kernels from, by its path from the inventory's folder. By default labctl
+    starts from the host's own config."""
     kernel_modules: Literal["used", "all"] | None = Field(None, alias="labctl_kernel_modules")
-    """Which of the config's modules are built. Unset: those used, but all of a base config's."""
+    """Which modules of the config labctl builds. By default those that the host uses, or `all` with
+    `labctl_kernel_base_config`."""
     folder: Annotated[str, matching(r"(/[\w.+-]+)+", "an absolute path without spaces")] = Field(
         "/var/tmp", alias="labctl_folder"
     )
-    """Holds labctl-state, with the host's lease, its journal and a trial's files."""
+    """Where the host keeps the folder `labctl-state`, with its lease, its journal and the files of
+    a trial. Everyone who shares the host must use the same place."""
 
     testbed: Literal["ssh", "virtual"] = Field("ssh", alias="labctl_testbed")
+    """Set it on the group `all`. `virtual` selects the virtual lab instead of real hosts."""
     lease_s: Annotated[Duration, within("2s", "1h")] = Field(120.0, alias="labctl_lease")
-    """How long a host waits for a silent controller before it restores itself."""
+    """How long the host waits for a silent controller before it restores its own settings."""
     paths: dict[str, NamedPath] = Field({}, alias="labctl_paths")
+    """Set it on the group `all`. The paths of the testbed, each under its name. Without any,
+    nothing is emulated."""
     kernel_source: Source | None = Field(None, alias="labctl_kernel_source")
+    """Set it on the group `all`. The kernel source for recipes that have no `source` of their
+    own."""

@@ -1,26 +1,35 @@
 """A number that an algorithm takes, and the sysctl that carries it to the kernel."""
 
 from fractions import Fraction
+from typing import Annotated
 
 from pydantic import Field, model_validator
 
 from labctl.spec import units
+from labctl.spec.fields import Form
 from labctl.spec.tuning import SysctlKey
 from labctl.spec.validation import Model
 
 # How far rounding to the sysctl's whole number may move a value.
 _TOLERANCE = Fraction(1, 200)
+_Number = Annotated[str, Form("number")]
 
 
 class Parameter(Model):
     description: str = ""
+    """What the parameter does."""
     sysctl: SysctlKey
-    """One for each network namespace, so that the virtual lab's hosts can differ."""
-    default: str
-    min: str
-    max: str
+    """The sysctl that carries the value to the kernel. It must exist in every network namespace, so
+    that the hosts of the virtual lab can have different values."""
+    default: _Number
+    """The value to use if the flow gives none, such as `20`, `0.02` or `1/50`."""
+    min: _Number
+    """The lowest value that a flow may give."""
+    max: _Number
+    """The highest value that a flow may give."""
     scale: int = Field(1, ge=1)
-    """The sysctl holds the value times this, as a whole number."""
+    """A sysctl holds whole numbers, so labctl multiplies the value by this before it writes the
+    sysctl."""
 
     @model_validator(mode="after")
     def _allows_its_default(self) -> "Parameter":

@@ -63,30 +63,46 @@ class Package(Model):
     """None where that family of distributions has none."""
 
     apt: PackageName | None = None
+    """The package that has the command on Debian and Ubuntu."""
     dnf: PackageName | None = None
+    """The package that has the command on RHEL and its relatives."""
 
 
 class Program(Model):
     description: str = ""
+    """One line about the program, which `labctl list` shows."""
     protocol: Annotated[Literal["tcp", "udp", "quic"], LOWER_CASE] = "tcp"
+    """The protocol that the program sends. A flow that names the program need not repeat it."""
     needs: dict[
         Executable,
         Annotated[Package, short_form(lambda name: {"apt": name, "dnf": name} if name else {})],
     ] = {}
-    """The commands that both hosts must have, each with its package."""
+    """The commands that both hosts must have, each with its package, as in `{socat: socat}`. Leave
+    the package empty for a command that you install yourself."""
     algorithms: Annotated[list[Name], short_form(lambda name: [name])] = []
-    """Its own congestion controls, the default first."""
+    """The program's own congestion controls, with the default first. A TCP program has none,
+    because it uses those of the kernel."""
     server: Command
+    """The Bash command of the server. labctl starts it before the trial, and it must listen on
+    `{port}` within 30 s."""
     client: Command
+    """The Bash command of the client, which connects to `{port}`. labctl starts it at the flow's
+    `start`."""
     sender: Annotated[Literal["client", "server"], LOWER_CASE] = "client"
+    """Which of the two commands sends the data. That command runs on the flow's `from` host."""
     count: Annotated[Literal["socket", "output", "total", "wire"], LOWER_CASE] | None = None
-    """Where goodput comes from."""
+    """How labctl counts the bytes for goodput: at the receiving socket, in what the receiver
+    prints, by the pattern in `total`, or on the wire. By default `socket` for TCP, `wire` for UDP
+    and `total` for QUIC."""
     total: Annotated[str, Field(max_length=1000), AfterValidator(_pattern)] | None = None
-    """Finds, in what it prints, how many bytes it says were received."""
+    """A regular expression that finds the number of bytes received in the program's output, as in
+    `received ([0-9]+) bytes`."""
     qlog_rtt_unit: Literal["ms", "s"] = "ms"
-    """The standard has milliseconds, but not every stack follows it."""
+    """The unit of the round-trip times in the program's qlog. The standard says milliseconds, but
+    some stacks write seconds."""
     longest_pause: Annotated[Duration, within("0.1s", "24h")] | None = None
-    """For which it may deliver nothing before the flow's end, without being taken to hang."""
+    """How long the program may deliver nothing at the end of the flow before labctl decides that it
+    hangs. By default 2 s, or half of a shorter flow, and at least ten round trips."""
 
     @property
     def counted_by(self) -> str:

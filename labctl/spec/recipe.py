@@ -14,7 +14,7 @@ from pydantic import model_validator
 from labctl import locations
 from labctl.errors import InputError
 from labctl.spec.document import Origin, read_table
-from labctl.spec.fields import LOWER_CASE, Name, matching, short_form
+from labctl.spec.fields import LOWER_CASE, Form, Name, matching, short_form
 from labctl.spec.parameters import Parameter
 from labctl.spec.validation import Model, origin_of, suggest, validate
 
@@ -30,9 +30,13 @@ class Source(Model):
     """Where a kernel's source comes from."""
 
     package: Annotated[str, matching(r"[a-z0-9][a-z0-9.+-]*", "a package's name")] | None = None
+    """A package whose source tarball is in `/usr/src` on the host that builds kernels."""
     path: str | None = None
+    """A source tarball or tree on the host that builds kernels. labctl never writes to it."""
     url: Annotated[str, matching(r"https?://\S+", "an http or https address")] | None = None
+    """The address of a source tarball. labctl downloads it once."""
     sha256: Annotated[str, LOWER_CASE, matching("[0-9a-f]{64}", "64 hex digits")] | None = None
+    """The SHA-256 checksum of the download. Required with `url`."""
 
     @model_validator(mode="after")
     def _names_one_place(self) -> "Source":
@@ -50,23 +54,33 @@ class Source(Model):
 
 class Patch(Model):
     file: str
+    """The patch, by its path from the recipe's folder."""
     before: Annotated[str, matching(r"[0-9]+\.[0-9]+", "a version, such as 6.13")] | None = None
-    """Apply it only to kernels older than this."""
+    """Apply the patch only to kernels older than this version, such as `"6.13"`."""
 
 
 class RecipeFile(Model):
     description: str = ""
+    """One line about the recipe, which `labctl list` shows."""
     algorithm: Name | None = None
-    """The kernel's own name for the algorithm that this recipe provides."""
+    """The kernel's own name for the algorithm that this recipe provides. Required with `module` or
+    `parameters`."""
     source: Source | None = None
+    """Where the kernel's source comes from. Give exactly one of `package`, `path` and `url`. By
+    default `labctl_kernel_source` of the inventory, or else a tarball in `/usr/src`."""
     config: dict[OptionName, OptionValue] = {}
-    patches: list[Annotated[Patch, short_form(lambda file: {"file": file})]] = []
+    """Kernel options, as in `{CONFIG_TCP_CONG_HSTCP: y}`."""
+    patches: list[
+        Annotated[Patch, short_form(lambda file: {"file": file}), Form("file or mapping")]
+    ] = []
+    """Patches to the source, which labctl applies in order with `-p1`."""
     module: str | None = None
-    """A C file that registers `algorithm`, as a module or as part of a kernel."""
+    """A C file that registers `algorithm`. labctl builds it as a module, or as part of a kernel."""
     parameters: dict[Name, Parameter] = {}
-    """What an experiment may set, as in {name: fast, alpha: 100}."""
+    """The numbers that an experiment may give to the algorithm, each under its name. With `alpha`
+    here, a flow can say `algorithm: {name: fast, alpha: 100}`."""
     with_parameters: Name | None = None
-    """The recipe that takes this one's place when an experiment gives parameters."""
+    """Another recipe, which labctl uses instead of this one when a flow gives parameters."""
 
     @model_validator(mode="after")
     def _names_its_algorithm(self) -> "RecipeFile":

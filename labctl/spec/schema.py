@@ -26,23 +26,26 @@ _SHORT_FORMS = {
     "waive": "string",
 }
 _EXCLUDE = {
-    "description": "Cells to drop, such as [{rtt: 0ms, streams: 8}].",
+    "description": "Cells to leave out, such as `[{rtt: 0ms, streams: 8}]`.",
     "type": ["array", "object"],
 }
 _INCLUDE = {
-    "description": "Cells to add, such as [{algorithm: reno, streams: 16}].",
+    "description": "Cells to add, such as `[{algorithm: reno, streams: 16}]`.",
     "type": ["array", "object"],
 }
 _ONLY = {
-    "description": "Run just these of the cells, such as [{algorithm: bbr, streams: 4}].",
+    "description": "The only cells to run, such as `[{algorithm: bbr, streams: 4}]`.",
     "type": ["array", "object"],
 }
 _UNORDERED = {
-    "description": "Axes with the same values, whose pairs run in one order only.",
+    "description": "Axes that have the same values. Each pair of values runs in one order only.",
     "type": "array",
 }
 _MATRIX = {
-    "description": "Axes: each a list, a range {from, to, step}, or labels with their values.",
+    "description": (
+        "The settings to vary, one axis a line. An axis is a list, a range `{from, to, step}`, or "
+        "labels with their values. Without a matrix, the experiment has one cell."
+    ),
     "type": "object",
 }
 

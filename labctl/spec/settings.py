@@ -11,6 +11,7 @@ from labctl.spec.fields import (
     TEXT_OR_NUMBER,
     Delay,
     Duration,
+    Form,
     HostName,
     Name,
     PathLabel,
@@ -49,20 +50,26 @@ def _stall_length(seconds: float) -> float:
 
 class HostSettings(Model):
     kernel: Name | None = None
-    """A recipe in kernels/, whose kernel the host must run."""
+    """The name of a recipe in `kernels/`. The host must run the kernel that this recipe builds."""
     txqueuelen: QueueLength | None = None
-    """In place of the tuning profile's."""
+    """The length of this host's transmit queue, in packets. It replaces the value in the tuning
+    profile."""
     extra_rtt: Delay | None = None
-    """Added to the path's round trip, for each flow that this host sends or receives."""
+    """Extra round-trip time for every flow that this host sends or receives. It is added to the
+    `rtt` of the path."""
     side: Annotated[Side, LOWER_CASE] | None = None
-    """Its side of the path, where the flows and the inventory leave that open."""
+    """The side of the path that this host is on. You need it only where the flows and the inventory
+    leave that open."""
 
 
 class Repeat(Model):
     min: int = Field(ge=1)
+    """The fewest repetitions of each cell."""
     max: int = Field(ge=1)
+    """The most repetitions of each cell."""
     precision: Share | None = None
-    """Stop once the 95% interval's half-width is this share of the mean."""
+    """When to stop. With `2%`, labctl repeats a cell until the 95% Student interval of its mean
+    goodput is within ±2% of the mean. Required if `max` is above `min`."""
 
     @model_validator(mode="after")
     def _can_be_followed(self) -> "Repeat":
@@ -75,62 +82,80 @@ class Repeat(Model):
 
 class Settings(Model):
     duration: Annotated[Duration, within("0.1s", "12h")]
-    """How long each trial's traffic is measured; the deadline of flows with a size."""
+    """How long labctl measures the traffic in each trial. For a flow with a `size`, this is the
+    deadline."""
     path: WrittenPath
-    """What must be true of the network between senders and receivers."""
+    """What must be true of the network between the senders and the receivers. You can also give the
+    name of a path in the inventory. Write either `path` or `paths`."""
     paths: dict[PathLabel, WrittenPath] = Field({}, max_length=MAX_PATHS)
-    """In place of `path`: several, by the labels that `via` and `events` use."""
+    """Several paths instead of one `path`, each under a label of your choice. A flow picks a path
+    with `via`, and an event with `path`."""
     flows: list[FlowSettings] = Field(min_length=1, max_length=MAX_FLOWS)
-    """Who sends to whom."""
+    """The traffic. Each entry says which host sends to which, and how."""
     events: list[EventSettings] = Field([], max_length=MAX_EVENTS)
-    """Forced drops, and changes of the path, at set times."""
+    """Things that happen at set times in a trial: a change of the path, or a forced packet drop."""
     ip: Annotated[
         Literal["4", "6"],
         short_form(lambda version: version.lower().removeprefix("ip").lstrip("v")),
     ] = "4"
-    """The version of IP that flows use."""
+    """The version of IP that the flows use."""
     ping: Annotated[
         Annotated[Duration, within("10ms", "1min")] | None,
         short_form(lambda word: _PING_WORDS.get(word.lower(), word)),
+        Form("`true`, `false` or time"),
     ] = None
-    """How often each sender pings its receivers during the traffic; true is 200ms."""
+    """How often each sender pings its receivers, from the start of the trial. By default it does
+    not. `true` means `200ms`, the shortest gap that an old `ping` allows without root."""
     small_queues: bool = True
-    """False lets TCP overfill each sender's own queue, as it did before TCP Small Queues."""
+    """`false` takes TCP Small Queues away, so that TCP can overfill the sender's own queue as it
+    could before Linux 3.6."""
     stalls: Annotated[
         Delay,
         AfterValidator(_stall_length),
         short_form(lambda word: STALL_WORDS.get(word.lower(), word)),
+        Form("`none`, `typical` or time, 0.05ms to 20ms", has_range=True),
     ] = 0.0
-    """In the virtual lab: once a second, each sender stalls for this long or longer."""
+    """For the virtual lab only. Once a second, each sender stalls for this long or longer and then
+    sends a burst, as real hosts do. `0s` is the same as `none`."""
     coalesce: bool = False
-    """True lets the virtual lab carry TSO-sized packets, for links of 10 Gbit/s and more."""
+    """For the virtual lab only. `true` lets it carry packets of the size that TCP segmentation
+    offload (TSO) makes. Use it for links of 10 Gbit/s and more."""
     linux: Annotated[str, TEXT_OR_NUMBER] | None = None
-    """The kernel's source: a series such as 6.12, or the path of a tarball or tree."""
-    tuning: Tuning = Tuning()
-    """A profile's name or path, or the same keys inline."""
+    """The release of Linux to run: a series such as `6.12`, or the path of a source tarball or
+    tree. By default the testbed keeps its own release."""
+    tuning: Annotated[Tuning, Form("name, file or mapping")] = Tuning()
+    """The settings that senders and receivers get for each trial. Give the name or the file of a
+    tuning profile, or write its keys here. By default the hosts stay as they are."""
     hosts: dict[HostName, HostSettings] = {}
-    """Settings of single senders and receivers."""
-    repeat: Annotated[Repeat, short_form(lambda n: {"min": n, "max": n})] = Repeat(min=1, max=1)
-    """Repetitions of each cell."""
+    """Settings for single hosts, each under the name of its host."""
+    repeat: Annotated[
+        Repeat, short_form(lambda n: {"min": n, "max": n}), Form("whole number or mapping")
+    ] = Repeat(min=1, max=1)
+    """How many trials each cell gets; by default 1. Write `{min: 5, max: 30, precision: 2%}` to
+    repeat until the mean is precise enough."""
     capture: Annotated[Literal["none", "first", "all"], LOWER_CASE] = "none"
-    """Which repetitions get a header-only capture at each sender."""
+    """Which repetitions of each cell get a packet capture. tcpdump records the headers at each
+    sender of TCP or SCTP."""
     interval: Annotated[Duration, within("10ms", "1h")] = 1.0
-    """How often the sockets' counters are sampled."""
+    """How often labctl samples the counters of the sockets."""
     warmup: Duration = 0.0
-    """How much of each flow's start is left out of its stability and its RTT under load."""
+    """How much of each flow's start is left out of stability, shares, fairness, TCP's RTT under
+    load, percentiles and `steady_goodput_bps`. `goodput_bps` and `ping_rtt_s` still include it."""
     waive: Annotated[list[Annotated[str, NameOf(Check)]], short_form(lambda name: [name])] = []
-    """Validity checks that may fail without making a trial invalid."""
+    """The checks that may fail without making a trial invalid. labctl still records the failure."""
 
 
 class Layout(Model):
     rows: Annotated[list[str], short_form(lambda name: [name])] = []
-    """Axes that go down the table."""
+    """The axes that go down the table."""
     columns: Annotated[list[str], short_form(lambda name: [name])] | None = None
-    """Axes that go across the table."""
+    """The axes that go across the table. By default that is the axis `rtt`, if there is one."""
     baseline: dict[str, Annotated[str, TEXT_OR_NUMBER]] = {}
-    """One axis and the value that gains are relative to, as in {algorithm: reno}."""
+    """One axis and the value that the others are compared with, as in `{algorithm: reno}`. labctl
+    ignores it if `--set` takes that value out of the matrix."""
     measure: str = ""
-    """What the table and findings are about, as in rtt_p95_s; by default what changed most."""
+    """The column that the table and the findings are about, such as `rtt_p95_s`. By default labctl
+    picks the measure that the axes changed most."""
 
     @field_validator("baseline", mode="before")
     @classmethod
@@ -144,16 +169,19 @@ class Heading(Model):
     """The keys that describe the whole run, and so cannot vary by cell."""
 
     version: int = Field(1, ge=1)
-    """The format's version."""
+    """The version of this file format."""
     title: str = ""
-    """Shown above the results."""
+    """The title above the results. By default it is the name of the file."""
     seed: int | None = Field(None, ge=0, le=MAX_SEED)
-    """Fixes the trials' order and randomness; by default a new one is drawn."""
+    """Fixes the order of the trials and their randomness. By default labctl draws a new seed.
+    `--seed` overrides this key."""
     report: Layout = Layout()
-    """The shape of the summary table."""
+    """The layout of the summary table, and what the report is about."""
     expect: Annotated[list[str], short_form(lambda condition: [condition])] = Field(
         [], max_length=MAX_EXPECTATIONS
     )
-    """Conditions on each cell's means, as in rtt_p95_s < 50ms. A miss makes `run` exit 1."""
+    """Conditions that the means of each cell must meet, such as `rtt_p95_s < 50ms`. If one is
+    missed, `labctl run` exits with 1."""
     published: Annotated[str, matching(r"\w[\w.-]{0,99}", "a name, such as table7")] | None = None
-    """The figures in experiments/published/ that the run is to be compared with."""
+    """The name of a file of figures in `experiments/published/`. `labctl compare` sets those
+    figures beside the run."""

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, mode
 from labctl import locations
 from labctl.spec import units
 from labctl.spec.document import Table, Text, read_table
-from labctl.spec.fields import Mtu, Name, QueueLength, matching, short_form
+from labctl.spec.fields import Form, Mtu, Name, QueueLength, matching, short_form
 from labctl.spec.validation import Model, suggest
 
 FASTEST_PACING_BPS = 34 * 10**9  # fq keeps bytes a second in 32 bits
@@ -71,11 +71,19 @@ Qdisc = Literal[
 Offload = Literal["gro", "gso", "lro", "rx", "sg", "tso", "tx"]
 Direction = Literal["rx", "tx"]
 BOTH_DIRECTIONS = short_form(lambda value: {"rx": value, "tx": value})
-Pacing = Annotated[int, PlainValidator(_pacing), WithJsonSchema({"type": ["string", "boolean"]})]
+Pacing = Annotated[
+    int,
+    PlainValidator(_pacing),
+    WithJsonSchema({"type": ["string", "boolean"]}),
+    Form("rate or `none`"),
+]
 Ring = Annotated[int | str, PlainValidator(_ring), WithJsonSchema({"type": ["integer", "string"]})]
 BundleSize = Annotated[int, Field(ge=2048, le=524280)]
 Cpus = Annotated[
-    str, PlainValidator(_cpus), WithJsonSchema({"type": ["string", "integer", "array"]})
+    str,
+    PlainValidator(_cpus),
+    WithJsonSchema({"type": ["string", "integer", "array"]}),
+    Form("`near` or CPUs, as in `2-5,8`"),
 ]
 Amount = Annotated[int, Field(ge=0, le=1_000_000)]
 
@@ -84,43 +92,60 @@ class Coalescing(Model):
     """By `ethtool -C`'s names, with _ for -."""
 
     adaptive_rx: bool | None = None
+    """Whether the driver adapts the coalescing of received packets to the load."""
     adaptive_tx: bool | None = None
+    """Whether the driver adapts the coalescing of sent packets to the load."""
     rx_usecs: Amount | None = None
+    """How many microseconds the NIC waits to interrupt after it receives a packet."""
     tx_usecs: Amount | None = None
+    """How many microseconds the NIC waits to interrupt after it sends a packet."""
     rx_frames: Amount | None = None
+    """The most packets that the NIC receives before it interrupts."""
     tx_frames: Amount | None = None
+    """The most packets that the NIC sends before it interrupts."""
 
 
 class Tuning(Model):
     description: str = ""
+    """One line about the profile, which `labctl list` shows."""
     sysctl: dict[SysctlKey, SysctlValue] = {}
-    """Kernel settings, such as net.core.wmem_max: 8388608."""
+    """Kernel settings under `net.`, such as `net.core.wmem_max: 8388608`."""
     mtu: Mtu | None = None
-    """The test interface's MTU, unless the path gives one."""
+    """The MTU of the test interface. An `mtu` in the path overrides it."""
     txqueuelen: QueueLength | None = None
-    """The test interface's transmit queue, in packets."""
+    """The length of the test interface's transmit queue, in packets. Only the qdiscs `pfifo` and
+    `pfifo_fast` heed it."""
     qdisc: Qdisc | None = None
-    """The test interface's queueing discipline, such as pfifo or fq."""
+    """The queueing discipline of the test interface."""
     offloads: dict[Offload, bool] = {}
-    """Features by their `ethtool -K` names, such as gro: false."""
+    """The offloads to turn on or off, by their names in `ethtool -K`, as in `{gro: false}`."""
     pacing: Pacing | None = None
-    """The most that each connection may send, or none. It makes the qdisc fq."""
-    rings: Annotated[dict[Direction, Ring], BOTH_DIRECTIONS] = {}
-    """The NIC's descriptors: a number or max, for both rings or by rx and tx."""
+    """The highest rate that each connection may send, up to `34Gbit`. This key makes the qdisc
+    `fq`."""
+    rings: Annotated[
+        dict[Direction, Ring], BOTH_DIRECTIONS, Form("whole number, `max` or mapping")
+    ] = {}
+    """The number of descriptors in the rings of the NIC. Give one value for both rings, or write
+    `{rx: 8192, tx: max}`."""
     coalescing: Coalescing | None = None
-    """How long the NIC gathers packets before it interrupts."""
-    pause: Annotated[dict[Direction, bool], BOTH_DIRECTIONS] = {}
-    """Whether the NIC heeds (rx) and sends (tx) PAUSE frames; one value stands for both."""
+    """How long the NIC gathers packets before it interrupts the CPU, as in `ethtool -C`."""
+    pause: Annotated[
+        dict[Direction, bool], BOTH_DIRECTIONS, Form("`true`, `false` or mapping")
+    ] = {}
+    """Whether the NIC heeds (`rx`) and sends (`tx`) Ethernet PAUSE frames. Give one value for both,
+    or write `{rx: true, tx: false}`."""
     gso_max_size: BundleSize | None = None
-    """The most bytes that TCP hands the NIC at once; above 65536, that is BIG TCP."""
+    """The most bytes that TCP hands to the NIC at once. A value above 65536 turns on BIG TCP."""
     gro_max_size: BundleSize | None = None
-    """The most bytes that are merged on receipt."""
+    """The most bytes that the host merges into one packet when it receives."""
     governor: Name | None = None
-    """The frequency governor of every CPU, such as performance."""
+    """The frequency governor of every CPU, such as `performance`."""
     irq_cpus: Cpus | None = None
-    """Where the NIC's interrupts go: near, for the CPUs of its NUMA node, or a list."""
+    """The CPUs that handle the interrupts of the NIC. `near` means the CPUs of the NIC's own NUMA
+    node."""
     program_cpus: Cpus | None = None
-    """The same for iperf and the built-in generator, in place of the inventory's labctl_cpus."""
+    """The CPUs that iperf and the built-in generator run on. It replaces `labctl_cpus` of the
+    inventory."""
 
     @property
     def queue(self) -> Qdisc | None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from html.parser import HTMLParser
 from itertools import pairwise
 
@@ -63,6 +64,7 @@ def links_of(page):
     return _Attributes(page, "href", "src").values
 
 
+@cache
 def anchors_of(page):
     """As GitHub names them: a heading that comes again gets -1, -2 and so on."""
     anchors, seen, tokens = set(_Attributes(page, "id", "name").values), Counter(), _tokens(page)

@@ -21,6 +21,19 @@ _TCP_HEADER = 32  # with timestamps
 
 
 def capacity(trial: Measurement) -> Iterator[Fault]:
+    """The bottleneck carried its full rate while packets were waiting.
+
+    A link that has a queue for 90% of the time should carry at least 90% of its rate. The check
+    fails if the link fell short of that by more than 2% of its rate, and the odds that chance
+    explains the gap are below one in a million.
+
+    On an emulator other than `netem`, labctl cannot see the queue. There the check fails if TCP's
+    round trip always showed a queue while the path carried under 80% of its rate. This needs a
+    steady path, TCP flows without a `size`, and five intervals. Otherwise the check is not made.
+
+    What to do: check that the emulator's host keeps up, and that nobody else sets it. Look for a
+    narrower link, or for other people's traffic.
+    """
     for place, setup in enumerate(trial.manifest.trial.setup.by_link):
         if place in trial.queues:
             yield from _by_counters(trial, place, setup)

@@ -22,6 +22,15 @@ _ECN_CURE = (
 
 
 def algorithm(trial: Measurement) -> Iterator[Fault]:
+    """Each flow ran the congestion control that you asked for.
+
+    The check fails if a socket ran another algorithm. It also fails if Explicit Congestion
+    Notification (ECN) was not as `ecn` asked, or if DCTCP fell back to Reno for lack of ECN. Among
+    files and short flows, a tenth of the connections may lack ECN.
+
+    What to do: make the algorithm available with `labctl provision`. For ECN, see that both hosts
+    allow it, and that nothing on the path changes TCP's flags.
+    """
     for figures in trial.flows:
         flow = figures.flow
         ran = set(figures.algorithms.replace("dctcp-reno", "dctcp").split("+"))
@@ -61,6 +70,12 @@ def _ecn(figures: FlowFigures) -> Iterator[Fault]:
 
 
 def kernel(trial: Measurement) -> Iterator[Fault]:
+    """Each host still ran the kernel that labctl had prepared.
+
+    The check fails if a host's kernel has changed since its block of trials began.
+
+    What to do: find out why the host rebooted.
+    """
     for name, host in (
         pair for path in trial.manifest.topology.by_link for pair in path.hosts.items()
     ):
@@ -72,6 +87,16 @@ def kernel(trial: Measurement) -> Iterator[Fault]:
 
 
 def link(trial: Measurement) -> Iterator[Fault]:
+    """The links stayed up, and data arrived.
+
+    The check fails if:
+
+    - a test interface lost its carrier, or a host rebooted, during the trial;
+    - no data arrived at all, or none of one flow.
+
+    What to do: look at the cable, the host's log and any firewall, and run `labctl doctor`. If a
+    late flow delivered nothing, start it earlier or lengthen `duration`.
+    """
     for host in trial.lost_link:
         yield Fault(
             f"{host} lost its link or rebooted in mid-trial", cure="check its cable and its log"
@@ -105,6 +130,13 @@ def _too_brief(trial: Measurement, figures: FlowFigures) -> float:
 
 
 def window(trial: Measurement) -> Iterator[Fault]:
+    """The sockets got the `window` that you asked for.
+
+    The check fails if `net.core.wmem_max` at the sender, or `net.core.rmem_max` at the receiver,
+    cut the socket buffer down.
+
+    What to do: raise that sysctl under `tuning`.
+    """
     for figures in trial.flows:
         flow = figures.flow
         for host, key, buffer in (
@@ -121,6 +153,12 @@ def window(trial: Measurement) -> Iterator[Fault]:
 
 
 def memory(trial: Measurement) -> Iterator[Fault]:
+    """TCP had enough memory.
+
+    The check fails if TCP came under memory pressure on a host.
+
+    What to do: raise `net.ipv4.tcp_mem` under `tuning`.
+    """
     for host in trial.short_of_memory:
         yield Fault(
             f"TCP ran short of memory on {host}", cure="raise net.ipv4.tcp_mem under 'tuning'"
@@ -128,6 +166,21 @@ def memory(trial: Measurement) -> Iterator[Fault]:
 
 
 def timing(trial: Measurement) -> Iterator[Fault]:
+    """The flows started and ended on time.
+
+    A flow may be late by 20 ms, or by 2 ms if it is a transfer that finished. It may be late by 1%
+    of its time if that is more. The check fails if:
+
+    - the start of a flow, or its last sample, was later than that;
+    - labctl did not know the clocks of the hosts that precisely;
+    - a flow that started after others ran for less than two round trips of the loaded path;
+    - over 1% of short flows or requests began more than 10 ms late;
+    - the listening queue of a receiver of short flows overflowed.
+
+    What to do: take other work off the host that the reason names. For the clocks, run labctl
+    nearer to the hosts. Give a brief flow more time. For the listening queue, raise
+    `net.core.somaxconn` under `tuning`.
+    """
     for figures in trial.flows:
         flow = figures.flow
         duration_s = flow.last_s(trial.manifest.trial.setup.duration_s)
@@ -163,6 +216,18 @@ def timing(trial: Measurement) -> Iterator[Fault]:
 
 
 def size(trial: Measurement) -> Iterator[Fault]:
+    """The transfers finished in time.
+
+    Cross traffic is not checked. For the other flows, the check fails if:
+
+    - a flow had not delivered all its files by the end of `duration`;
+    - none of a flow's short flows or responses finished;
+    - over 5% of the short flows, and more than 10 of them, were unfinished although they had
+      already run for longer than the median completion time.
+
+    What to do: lengthen `duration`, or offer less traffic. If you waive this check, the goodput is
+    that of the part that arrived, and labctl also accepts a `size` that cannot arrive in time.
+    """
     for figures in trial.tested:
         flow = figures.flow
         yield from transfer_checks.unfinished(figures)
@@ -175,7 +240,15 @@ def size(trial: Measurement) -> Iterator[Fault]:
 
 
 def pace(trial: Measurement) -> Iterator[Fault]:
-    """From the start, since data that waited behind a loss is delivered all at once."""
+    """A flow with a `pace` kept to it.
+
+    The check fails if, at any sample, the flow had delivered over 1% more than its pace allows.
+    Linux does not pace the first packets of a connection, so those are excused, and so is one burst
+    of 64 KiB for each stream.
+
+    What to do: use an algorithm that heeds pacing, and Linux 4.20 or later on the sender.
+    """
+    # From the start, since data that waited behind a loss is delivered all at once.
     for figures in trial.flows:
         flow = figures.flow
         if not flow.pacing_bps:
@@ -194,6 +267,14 @@ def pace(trial: Measurement) -> Iterator[Fault]:
 
 
 def udp_rate(trial: Measurement) -> Iterator[Fault]:
+    """Each UDP flow was sent at its `rate`.
+
+    The check fails if the sender was more than 5% off its rate in any interval, or if the receiving
+    socket overflowed.
+
+    What to do: lower the rate, or take other work off the sender. For an overflow, raise
+    `net.core.rmem_max` under `tuning`.
+    """
     for figures in trial.flows:
         flow, rate = figures.flow, figures.flow.pace
         if rate is None:

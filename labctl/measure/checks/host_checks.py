@@ -21,6 +21,17 @@ _FOREIGN_SHARE, _FOREIGN_SLACK_BYTES = 0.02, 100_000
 
 
 def cpu(trial: Measurement) -> Iterator[Fault]:
+    """No host's CPU held the traffic back.
+
+    The check passes if the bottleneck was at least 90% full. Otherwise it fails if, on some host:
+
+    - every CPU was 95% busy (only those of `program_cpus` or `labctl_cpus` count, if you set
+      either);
+    - or one CPU spent 90% of its time in the kernel.
+
+    What to do: take other work off the host, or give the traffic more CPUs. If the time went to the
+    kernel, raise the MTU, turn offloads on, or spread the interrupts.
+    """
     if path_checks.is_full(trial):  # then no CPU held it back
         return
     pinned = {n: h.cpus for path in trial.manifest.topology.by_link for n, h in path.hosts.items()}
@@ -40,6 +51,13 @@ def cpu(trial: Measurement) -> Iterator[Fault]:
 
 
 def nic(trial: Measurement) -> Iterator[Fault]:
+    """The test interfaces counted no errors.
+
+    The check fails at the first error, with one exception. Some NICs count length errors for sound
+    frames. So if there was no CRC error, 5 length errors pass, plus 2 for each second.
+
+    What to do: check the cable, the optics and the duplex setting.
+    """
     for host, name, device in _devices(trial):
         card = trial.nics.get((host, name))
         # Some NICs, such as Intel's E810, count length errors for frames that are sound.
@@ -52,6 +70,19 @@ def nic(trial: Measurement) -> Iterator[Fault]:
 
 
 def drops(trial: Measurement) -> Iterator[Fault]:
+    """Packets were dropped only where the experiment means them to be.
+
+    The check fails if:
+
+    - a test interface dropped more than 5 packets, plus 2 for each second. Each multicast frame
+      that it received excuses one drop, with a note, unless the NIC had no room for the frame;
+    - a qdisc dropped any packet. The bottleneck and a stage with `loss` may drop. So may a sender's
+      queue, if it has a `txqueuelen` or its link is no faster than the path;
+    - the receiving socket of a program had no room for its datagrams.
+
+    What to do: under `tuning`, enlarge what the reason names: `rings`, `txqueuelen`,
+    `net.core.netdev_max_backlog` or `net.core.rmem_default`.
+    """
     for host, name, device in _devices(trial):
         if device.drops - _unheard_multicast(trial, host, name) > _chatter(trial, host):
             way, queue = "receiving", "net.core.netdev_max_backlog"
@@ -79,6 +110,15 @@ def drops(trial: Measurement) -> Iterator[Fault]:
 
 
 def other_traffic(trial: Measurement) -> Iterator[Fault]:
+    """No other traffic shared the test network.
+
+    labctl adds up the data, headers, retransmissions and send buffers of the flows. The check fails
+    if a test interface or a `netem` host carried more than that towards the receivers, by over 2%
+    plus 100 kB. Traffic that crosses none of the hosts, as inside a delay box or a wide-area
+    network, goes unseen.
+
+    What to do: stop the other traffic, or choose a quieter time with `--window`.
+    """
     for place, (setup, topology) in enumerate(trial.manifest.links if trial.usage else []):
         on_link = [each for each in trial.flows if place in each.flow.via]
         answers = _most_answer_bytes(trial, place)

@@ -11,6 +11,21 @@ Place = tuple[str, str]
 
 
 def speed(trial: Measurement) -> Iterator[Fault]:
+    """The physical links were fast enough for the path.
+
+    The check fails if a sender's link is slower than `access`. It also fails if any of these groups
+    of links is, added up, slower than `rate`:
+
+    - the links of the receivers;
+    - the ports on one side of a `netem` host;
+    - the links of the senders, if the path has no `access`.
+
+    If the `access` of all senders adds up to less than `rate`, that sum is the limit instead. The
+    check needs a driver that reports its speed. It does not apply to an interface without hardware,
+    such as a veth.
+
+    What to do: check the cable and the switch port, or correct `rate` or `access`.
+    """
     manifest = trial.manifest
     for setup, topology in manifest.links:
         senders, receivers = (
@@ -34,6 +49,15 @@ def speed(trial: Measurement) -> Iterator[Fault]:
 
 
 def pause(trial: Measurement) -> Iterator[Fault]:
+    """No Ethernet PAUSE frames held packets back where a queue should have dropped them.
+
+    The check fails if a test interface sent PAUSE frames, or received some and heeds them. It
+    passes if the tuning profile turns `pause` on. The check needs a driver that counts these
+    frames. It does not apply to an interface without hardware, such as a veth.
+
+    What to do: write `pause: false` under `tuning`, or `pause: true` if you want the frames. On an
+    emulator's host, run the `ethtool` command that the reason gives.
+    """
     if _wants_pauses(trial):
         return
     for (host, name), what in _pauses(trial):

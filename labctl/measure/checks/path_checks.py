@@ -20,6 +20,12 @@ _UNKNOWN_BURST_S = 0.004  # a tick of the kernels that most shapers run
 
 
 def route(trial: Measurement) -> Iterator[Fault]:
+    """The traffic took the test network.
+
+    The check fails if a sender's route to its receiver does not leave by the test interface.
+
+    What to do: correct `labctl_routes` in the inventory, and run `labctl provision`.
+    """
     for probe in trial.probes:
         wanted = trial.manifest.topology.by_link[probe.path].hosts[probe.sender].interface
         if probe.interface != wanted:
@@ -30,6 +36,19 @@ def route(trial: Measurement) -> Iterator[Fault]:
 
 
 def rtt(trial: Measurement) -> Iterator[Fault]:
+    """The idle path had the round-trip time (RTT) that you asked for.
+
+    labctl pings before the traffic starts. It expects the `rtt` of the path plus the `extra_rtt` of
+    the two hosts. `rtt: 0ms` stands for a bare path of under 10 ms. The check fails if the ping is
+    off by more than the sum of:
+
+    - 2% of the expected RTT, and 0.5 ms;
+    - the RTT of the bare path, up to 2 ms;
+    - the time that one ping of each sender takes on the wire;
+    - what the jitter, reordering and aggregation of the path allow.
+
+    What to do: check the emulator and the route.
+    """
     for probe in trial.probes:
         link = trial.manifest.trial.setup.links[probe.path]
         bare_rtt_s = trial.manifest.topology.by_link[probe.path].bare_rtt_s
@@ -61,6 +80,14 @@ def _both_ways(setup: Setup, place: int) -> list[Setup]:
 
 
 def mtu(trial: Measurement) -> Iterator[Fault]:
+    """The path carried packets of the full MTU.
+
+    The check fails if a full-size packet does not reach the receiver, or if a socket used another
+    MTU. Unless you waive this check, a packet that does not pass ends the trial before its traffic
+    starts.
+
+    What to do: check the MTU of every link, switch port and route on the way, or lower `mtu`.
+    """
     links = trial.manifest.trial.setup.links
     for probe in trial.probes:
         if not probe.passes_full_size:
@@ -80,6 +107,19 @@ def mtu(trial: Measurement) -> Iterator[Fault]:
 
 
 def events(trial: Measurement) -> Iterator[Fault]:
+    """The events happened as you asked, and on time.
+
+    The check fails if:
+
+    - an event, or a step of a rate trace, came 50 ms late;
+    - an event came after the transfers had ended;
+    - an event dropped another number of packets than `drop` says;
+    - the emulator's settings were not as asked when labctl read them back;
+    - an event asked for a shorter round trip than the bare path has.
+
+    What to do: take other work off the emulator's host. Place each event at a time when its flow is
+    sending full-size packets.
+    """
     for place, late_s in trial.traces_late_s.items():
         if late_s >= traced_rate.MOST_LATE_S:
             yield Fault(
@@ -111,6 +151,17 @@ def events(trial: Measurement) -> Iterator[Fault]:
 
 
 def emulator(trial: Measurement) -> Iterator[Fault]:
+    """The traffic went through the emulator, and nobody changed the emulator meanwhile.
+
+    The check fails if:
+
+    - less data crossed the stages of a `netem` emulator than arrived at the receivers;
+    - the qdiscs of a test interface changed during the trial;
+    - TCP's round trip fell below 90% of `rtt`, less 2 ms.
+
+    What to do: check the direction of the flows and the emulator's ports in the inventory. Keep
+    NetworkManager, and other people, off the test interfaces.
+    """
     for places, flows in _sharing_paths(trial):
         narrowest = [_narrowest_stage(trial, place) for place in places]
         if sum(sent for sent, _ in narrowest) < sum(each.received_bytes for each in flows):
@@ -148,6 +199,14 @@ def _vanished_delay(trial: Measurement) -> Iterator[Fault]:
 
 
 def line_rate(trial: Measurement) -> Iterator[Fault]:
+    """The goodput was no higher than the path can carry.
+
+    The check fails if more data arrived than `rate` or a policer lets through. It allows for
+    changes of the rate, and for the burst of the shaper. That burst is tbf's own where labctl sets
+    up a tbf, and 4 ms and two packets on another emulator.
+
+    What to do: check that the traffic crosses the bottleneck, and that the shaper's burst is small.
+    """
     for places, sharing in _sharing_paths(trial):
         # Each flow alone too, since it may be much shorter than the others.
         for flows in (sharing, *([each] for each in sharing)):

@@ -11,6 +11,14 @@ _HANDSHAKE_BYTES = 20_000
 
 
 def own_count(trial: Measurement) -> Iterator[Fault]:
+    """A program's own count of bytes agrees with what crossed the wire.
+
+    The check fails if the program counted over 1% more than the payload that reached the receiver,
+    or under 80% of that payload.
+
+    What to do: have the program count all that its receiver got on the flow's port. If the program
+    really sends so much twice, waive this check.
+    """
     for figures in trial.flows:
         said, carried = figures.tool_bytes, figures.wire_payload_bytes
         if said is None or carried is None:

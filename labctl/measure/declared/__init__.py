@@ -1,0 +1,1 @@
+"""What each column of the results holds. docs/reference/columns.md is made from this."""
