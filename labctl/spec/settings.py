@@ -149,7 +149,8 @@ class Layout(Model):
     rows: Annotated[list[str], short_form(lambda name: [name])] = []
     """The axes that go down the table."""
     columns: Annotated[list[str], short_form(lambda name: [name])] | None = None
-    """The axes that go across the table. By default that is the axis `rtt`, if there is one."""
+    """The axes that go across the table. By default that is the axis `rtt`, if it has up to four
+    values and is not the only axis."""
     baseline: dict[str, Annotated[str, TEXT_OR_NUMBER]] = {}
     """One axis and the value that the others are compared with, as in `{algorithm: reno}`. labctl
     ignores it if `--set` takes that value out of the matrix."""

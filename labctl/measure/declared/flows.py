@@ -4,6 +4,7 @@ from labctl.measure.declared.column import FLOW, TRIAL, Column, Columns
 from labctl.measure.declared.shared import DELAYS, HARM, PATH
 
 _NO_RIVALS = "unless the flow competes with others for a bottleneck"
+_NO_SHARES = f"{_NO_RIVALS}, and all of them are active together for long enough"
 _NO_PROGRAM = "unless the flow's tool is a program"
 
 
@@ -33,9 +34,10 @@ FIRST_OF_A_FLOW: Columns = {
         "The congestion control that the sockets reported.", "for protocols other than TCP"
     ),
     "send_buffer_bytes": Column(
-        "The smallest send buffer that the kernel granted. Linux grants twice the `window`."
+        "The smallest send buffer that the kernel granted. Linux grants twice the `window`. "
+        "It is 0 if labctl could not read it, as for QUIC."
     ),
-    "receive_buffer_bytes": Column("The smallest receive buffer that the kernel granted."),
+    "receive_buffer_bytes": Column("The same for the receive buffer."),
     "idle_rtt_s": Column("The round trip before the traffic began: the shortest of three pings."),
     "tool": Column("What made the traffic."),
     "tool_goodput_bps": Column(
@@ -63,7 +65,7 @@ FIRST_OF_A_FLOW: Columns = {
     "stream_bytes": Column(
         "The bytes received on each SCTP stream, with spaces between them.", "for other protocols"
     ),
-    "sent_bytes": Column("The data that a UDP sender sent.", "for other protocols"),
+    "sent_bytes": Column("The payload that a UDP or QUIC sender sent.", "for TCP and SCTP"),
     "sender_drops": Column(
         "The packets that overflowed the sender's own queue. It counts all the sender's flows on "
         "that interface.",
@@ -78,7 +80,7 @@ FIRST_OF_A_FLOW: Columns = {
     ),
     "share": Column(
         "The flow's part of all the data that its group delivered, after the warm-up.",
-        _NO_RIVALS,
+        _NO_SHARES,
         "fraction",
     ),
     "stability": Column(
@@ -96,7 +98,7 @@ FIRST_OF_A_FLOW: Columns = {
         _NO_RIVALS,
     ),
     "fairness": Column(
-        "How evenly that group shared, as Jain's index. 1 means equal shares.", _NO_RIVALS, "index"
+        "How evenly that group shared, as Jain's index. 1 means equal shares.", _NO_SHARES, "index"
     ),
     "direction": Column("`forward` from the near side to the far side, or `back`."),
     "window_bytes": _asked("window"),

@@ -4,15 +4,18 @@ from labctl.measure.declared.column import Column, Columns
 from labctl.spec.path import PROPERTIES
 
 _NO_RTTS = "for UDP and SCTP without `ping`"
-_NO_TRANSFERS = "without short flows, requests or a single file"
+_NO_TRANSFERS = "without short flows, requests or a flow of one file"
 _NEVER_ALONE = "unless another cell has the same flow alone"
+_REMARKS = {
+    "rate": " With a trace, this is the mean rate.",
+    "buffer": " Where labctl sets the queue, the default size counts as asked for.",
+}
 PERCENTILES = (50, 95, 99)
 
 PATH: Columns = {
     **{
         f"path_{each.stored_as}": Column(
-            f"The path's `{key}`, as the experiment asked for it."
-            + (" With a trace, this is the mean rate." if key == "rate" else ""),
+            f"The path's `{key}`, as the experiment asked for it.{_REMARKS.get(key, '')}",
             blank="if none was asked for",
             unit="fraction" if each.unit == "%" else "",
         )

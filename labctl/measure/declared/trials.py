@@ -42,7 +42,7 @@ TRIALS: Columns = {
     "fairness": Column(
         "How evenly competing flows shared their bottleneck, as Jain's index. 1 means equal "
         "shares. With several groups of flows, this is the least even group.",
-        _NO_RIVALS,
+        f"{_NO_RIVALS}, and are all active together for long enough",
         "index",
     ),
     "asymmetry": Column(
