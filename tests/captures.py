@@ -49,8 +49,12 @@ class Talk:
         self._add(ms + rtt, False, seq=99, ack=self.number(0), flags="SA", options=options)
         return self.send(ms + rtt + upstream, 0, 0)
 
-    def send(self, ms, start, length=MSS, flags="A"):
-        return self._add(ms, True, length, seq=self.number(start), ack=100, flags=flags)
+    def send(self, ms, start, length=MSS, flags="A", acked=0):
+        return self._add(ms, True, length, seq=self.number(start), ack=100 + acked, flags=flags)
+
+    def answer(self, ms, start, length, acked, flags="A"):
+        """The server's own data."""
+        return self._add(ms, False, length, seq=100 + start, ack=self.number(acked), flags=flags)
 
     def burst(self, ms, start, count):
         for index in range(count):

@@ -1,3 +1,5 @@
+"""An extra, for a checkout that has other people's captures beside it. No other test needs them."""
+
 import json
 
 import pytest

@@ -56,6 +56,29 @@ def pcapng(records=RECORDS, order="<", resolution=6, offset_s=0, link=1, kind=6)
     return b"".join(parts)
 
 
+def two_interfaces():
+    """Frames take turns on Ethernet in nanoseconds and on Linux's "any" in microseconds."""
+    comment = struct.pack("<HH4sI", 1, 4, b"note", 0)
+    names = block("<", 4, struct.pack("<HH4B4sI", 1, 8, 198, 18, 0, 1, b"one\0", 0))
+    parts = [pcapng([], resolution=9), block("<", 1, struct.pack("<HHI", 113, 0, 0)), names]
+    for index, pair in enumerate(zip(RECORDS, relinked(CookedLinux()), strict=True)):
+        interface = index % 2
+        micros, data = pair[interface]
+        ticks = micros if interface else micros * 1000
+        head = struct.pack("<5I", interface, ticks >> 32, ticks % 2**32, len(data), len(data))
+        parts.append(block("<", 6, head + data + bytes(-len(data) % 4) + comment))
+    return b"".join(parts)
+
+
+def etherpeek():
+    """Version 6, which editcap reads but cannot write. Its times are in milliseconds."""
+    packets = b"".join(
+        struct.pack(">HH2xI16x", len(data), 0, (micros - RECORDS[0][0]) // 1000) + data
+        for micros, data in RECORDS
+    )
+    return struct.pack(">BxIII36x", 6, 50 + len(packets), len(RECORDS), 3 * 10**9) + packets
+
+
 def summary_of(data):
     Path("capture").write_bytes(data)
     return labctl.analyze("capture").summary
@@ -86,6 +109,7 @@ CONTAINERS = {
     "pcapng, big-endian, with an offset": pcapng(order=">", resolution=12, offset_s=999_999),
     "pcapng, binary ticks": pcapng(resolution=128 + 32),
     "pcapng, obsolete blocks": pcapng(kind=2),
+    "pcapng, two interfaces with names and comments": two_interfaces(),
     "pcapng, mixed sections": pcapng(RECORDS[:5], ">", 3) + pcapng(relinked(b"")[5:], link=101),
 }
 LINKS = {
@@ -93,10 +117,12 @@ LINKS = {
     "qinq": (1, ETHERNET / Dot1AD() / Dot1Q()),
     "mpls": (1, ETHERNET / MPLS(s=0) / MPLS()),
     "pppoe": (1, ETHERNET / Dot1Q() / PPPoE() / PPP()),
+    "pppoe in qinq": (1, ETHERNET / Dot1Q() / Dot1Q() / PPPoE() / PPP()),
     "cooked": (113, CookedLinux()),
     "cooked v2": (276, CookedLinuxV2()),
     "raw": (101, b""),
     "loopback": (0, b"\x02\0\0\0"),
+    "macOS loopback": (0, b"\x1e\0\0\0"),
     "big-endian loopback": (108, b"\0\0\0\x18"),
 }
 
@@ -115,12 +141,19 @@ def test_links(name, version):
     assert plain["flows"][0]["unique_bytes"] == 10000
 
 
-@pytest.mark.parametrize("format_", ["snoop", "ngwsniffer_2_0", "netmon2", "modpcap"])
+@pytest.mark.parametrize(
+    "format_", ["snoop", "ngsniffer", "ngwsniffer_1_1", "ngwsniffer_2_0", "netmon2", "modpcap"]
+)
 def test_other_formats(format_):
     wanted = summary_of(pcap())["flows"][0]
     subprocess.run(["editcap", "-F", format_, "capture", "./-other"], check=True)
     found = labctl.analyze("-other").summary["flows"][0]
     picked(found, **{key: wanted[key] for key in ("packets", "max_outstanding_bytes")})
+
+
+def test_another_format_in_gzip():
+    flow = summary_of(gzip.compress(etherpeek()))["flows"][0]
+    picked(flow, packets=13, unique_bytes=10000, retransmitted_packets=1, min_rtt_s=0.010)
 
 
 def test_an_offloaded_frame_without_an_ip_length():
@@ -145,6 +178,13 @@ def test_every_packet_is_analysed_or_counted():
     assert found["skipped"] == {"not IP": 1, "UDP": 1, "headers cut short": 1, "IP fragment": 2}
     assert found["packets"] == found["tcp_packets"] + 5
     assert found["warnings"] == ["3 skipped packets may be TCP or SCTP, so counts may be too low"]
+
+
+@pytest.mark.parametrize(("early_micros", "backward"), [(900, 0), (1100, 1)])
+def test_a_clock_that_steps_back_by_over_a_millisecond_is_warned_of(early_micros, backward):
+    found = summary_of(pcap([*RECORDS[:-1], (RECORDS[-2][0] - early_micros, RECORDS[-1][1])]))
+    assert found["backward_packets"] == backward
+    assert ["reordercap" in warning for warning in found["warnings"]] == [True] * backward
 
 
 def test_drops_that_pcapng_records():

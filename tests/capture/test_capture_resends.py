@@ -98,6 +98,18 @@ def test_a_dsack_captured_twice_counts_once():
     picked(analysed([*frames, copy]).summary["flows"][0], needless_retransmissions=1)
 
 
+@pytest.mark.parametrize(("lag_ms", "needless"), [(0.1, 1), (5, 2)])
+def test_without_ip_numbers_only_time_tells_a_second_dsack_from_a_copy(lag_ms, needless):
+    talk = resent_twice(numbered=False).ack(921, 3000, sack=(0, 1000)).ack(921, 3000, window=9)
+    talk.ack(921 + lag_ms, 3000, sack=(0, 1000))
+    picked(talk.sender(), needless_retransmissions=needless)
+
+
+def test_a_resend_of_acknowledged_data_is_needless_and_no_episode():
+    talk = Talk().open().send(10, 0).ack(20, 1000).send(310, 0).ack(320, 1000, sack=(0, 1000))
+    picked(talk.sender(), needless_retransmissions=1, loss_episodes=0, needless_episodes=0)
+
+
 def test_a_dsack_above_the_ack_lies_inside_the_second_block():
     talk = Talk().open().burst(10, 0, 5).ack(20, 0, sack=(2000, 5000)).burst(21, 0, 2)
     talk.ack(22, 0, sack=(1000, 5000)).ack(31, 0, sack=(1000, 2000, 1000, 5000)).ack(32, 5000)
