@@ -11,8 +11,6 @@ from labctl.importing.logs import cells
 from labctl.importing.logs.log import parse_log
 
 LOGS = ROOT / "tests" / "iperf_logs"
-CORPUS = ROOT.parent / "shared" / "corpus" / "iperf"
-EXPECTED = json.loads((CORPUS / "expected.json").read_text()) if CORPUS.exists() else {}
 
 
 def log(name):
@@ -40,21 +38,11 @@ def notes(text):
     return " | ".join(note for test in read(text) for note in test["notes"])
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_the_public_logs_give_their_known_figures(name):
-    expected = EXPECTED[name]
-    tests = read((CORPUS / name).read_bytes())
-    for test, right in zip(tests, expected.get("tests", [expected]), strict=True):
-        assert test["error"] == right.get("error")
-        for key in ("protocol", "side", "streams", "reverse_streams"):
-            assert test.get(key) == right.get(key)
-        for key in ("bits_per_second", "reverse_bits_per_second"):
-            assert test.get(key) == (right.get(key) and pytest.approx(right[key], rel=1e-6))
-
-
 REAL = {
     "iperf2-P2-client.txt": "ok tcp forward 2x 7.98 sender",
     "iperf2-P2-server.txt": "ok tcp forward 2x 8.02 receiver",
+    "iperf2-P20-client.txt": "ok tcp forward 20x 79 sender",
+    "iperf2-e-P2-client.txt": "ok tcp forward 2x 7.995 sender",
     "iperf2-e-server.txt": "ok tcp forward 2x 7.996 receiver",
     "iperf2-fM-client.txt": "ok tcp forward 1x 3.985 sender",
     "iperf2-dual-client.txt": "ok tcp both 1x 3.99 sender 1x 3.98 receiver",
@@ -72,6 +60,8 @@ REAL = {
     "iperf2-udp-client.txt": "ok udp forward 2x 8.02 receiver",
     "iperf2-udp-server.txt": "ok udp forward 2x 8.02 receiver",
     "iperf2-udpe-client.txt": "ok udp forward 1x 4.01 receiver",
+    # The server's two reports differ in length: 2,009,490 bytes over the longer, 1.9983 s.
+    "iperf2-udpe-P2-client.txt": "ok udp forward 2x 8.045 receiver",
     "iperf2-refused.txt": "failed tcp",
     "iperf2-P2-client.csv": "ok tcp forward 2x 7.949 sender",
     "iperf2-udp-client.csv": "ok udp forward 2x 8.018 sender",
@@ -79,6 +69,9 @@ REAL = {
     "iperf2-duplex-server.csv": "ok tcp both 1x 3.981 sender 1x 4.003 sender",
     "iperf3-P2-server.txt": "ok tcp forward 2x 7.92 receiver",
     "iperf3-V-client.txt": "ok tcp forward 1x 4.04 receiver",
+    "iperf3-V-ipv6-client.txt": "ok tcp forward 1x 3.87 receiver",
+    "iperf3-udp-P2-client.txt": "ok udp forward 2x 7.766 receiver",
+    "iperf3-udp-server.txt": "ok udp forward 1x 4 receiver",
     "iperf3-title-client.txt": "ok tcp forward 1x 3.916 receiver",
     "iperf3-gso-client.txt": "ok tcp forward 1x 3.94 receiver",
     "iperf3-rev-client.txt": "ok tcp reverse 1x 3.97 receiver",
@@ -96,6 +89,9 @@ REAL = {
     "iperf3-client.json": "ok tcp forward 1x 3.994 receiver",
     "iperf3-gso-client.json": "ok tcp forward 1x 3.932 receiver",
     "iperf3-bidir-client.json": "ok tcp both 1x 3.956 receiver 1x 3.956 receiver",
+    "iperf3-bidir-P2-client.json": "ok tcp both 2x 7.734 receiver 2x 7.734 receiver",
+    "iperf3-revudp-client.json": "ok udp reverse 1x 3.996 receiver",
+    "iperf3-udp-P2-server.json": "ok udp forward 2x 7.766 receiver",
     "iperf3-rev-server.json": "ok tcp reverse 1x 4.003 sender",
     "iperf3-int-client.json": "invalid tcp forward 1x 4.001 sender",
 }
@@ -110,6 +106,14 @@ def test_real_logs(name):
 def test_a_log_appended_to_itself_is_repetitions(name):
     assert brief(log(name) * 3) == [REAL[name]] * 3
     assert len(set(cells.labels(parse_log(log(name).encode() * 3)))) == 1
+
+
+@pytest.mark.parametrize("name", ["iperf2-fM-client.txt", "iperf3-rev-client.txt"])
+def test_the_command_after_a_prompt_tells_a_repetition_from_another_test(name):
+    text = "".join(f"me@h:~$ {name[:6]} -c 127.0.0.1 -S {tos}\n{log(name)}" for tos in (8, 16, 8))
+    assert brief(text) == [REAL[name]] * 3
+    first, other, again = cells.labels(parse_log(text.encode()))
+    assert first == again != other
 
 
 def test_one_file_may_mix_every_format():
@@ -277,7 +281,7 @@ def test_a_failed_test_has_a_reason_and_no_rate(text):
 
 def test_csv_of_2_0_shows_its_side_by_its_ports_and_its_tests_by_their_times():
     text = "".join(
-        f"201501112252{second},198.18.0.9,5001,198.18.0.1,4000{tag},{tag},0.0-10.0,{size},"
+        f"200903011200{second},198.18.0.9,5001,198.18.0.1,4000{tag},{tag},0.0-10.0,{size},"
         f"{size * 8 // 10}\n"
         for second, tag, size in [(10, 4, 10**7), (21, 5, 10**7), (32, 6, 10**7), (32, 7, 10**6)]
     )
@@ -315,14 +319,14 @@ def test_csv_with_a_zone_and_a_header(names, period, more, expected):
 @pytest.mark.parametrize("written", ["-1", "-1.0", "'-1", "SUM", "(1)", "", "0", "1", "4294967295"])
 def test_a_csv_sum_is_known_by_its_port_whatever_became_of_its_id(written, period):
     text = "".join(
-        f"20150111224246,left,{port},right,5001,{name},{period},{size},{size * 8 // 10}\n"
+        f"20090301120010,left,{port},right,5001,{name},{period},{size},{size * 8 // 10}\n"
         for port, name, size in [(40001, 3, 10**7), (40002, 4, 10**7), (0, written, 20_100_000)]
     )
     assert (brief(text), notes(text)) == (["ok tcp forward 2x 16.08 sender"], "")
 
 
 def test_csv_without_addresses():
-    [test] = read("20150111224246,,,,,3,0.0-10.0,12500000,10000000\n")
+    [test] = read("20090301120010,,,,,3,0.0-10.0,12500000,10000000\n")
     assert (test["bits_per_second"], test["side_known"]) == (1e7, False)
 
 
@@ -355,6 +359,11 @@ def test_an_old_servers_zeros_are_not_measurements():
     loss = "0.1 ms 5/10 (50%)"
     udp = row(5, 0, 1, 4, loss) + row(5, 1, 2, 6, loss) + rule + row(5, 0, 2, 0, loss)
     assert brief(start + udp) == ["ok udp forward 1x 4.997 receiver"]
+
+
+def test_the_ends_of_a_test_over_ipv6():
+    [test] = read(log("iperf3-V-ipv6-client.txt").replace("local ::1", "local 2001:2::1"))
+    assert (test["client"], test["server"], test["algorithm"]) == ("2001:2::1", "::1", "bbr")
 
 
 def test_omitted_intervals_are_left_out():
@@ -392,12 +401,14 @@ def test_an_error_in_the_document_and_beside_it_is_one_failure():
 
 
 @pytest.mark.parametrize("sort_keys", [False, True])
-def test_a_stream_of_events_is_read_as_its_document(sort_keys):
-    document = json.loads(log("iperf3-bidir-client.json"))
+@pytest.mark.parametrize("kind", ["bidir", "bidir-P2", "revudp"])
+def test_a_stream_of_events_is_read_as_its_document(kind, sort_keys):
+    text = log(f"iperf3-{kind}-client.json")
+    document = json.loads(text)
     events = [("start", document["start"]), *(("interval", i) for i in document["intervals"])]
     lines = [
         json.dumps({"event": event, "data": data}, sort_keys=sort_keys)
         for event, data in [*events, ("end", document["end"])]
     ]
-    assert read("\n".join(lines)) == read(log("iperf3-bidir-client.json"))
+    assert read("\n".join(lines)) == read(text)
     assert read("\n".join(lines[:-1]))[0]["status"] == "invalid"

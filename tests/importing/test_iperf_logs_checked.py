@@ -100,7 +100,7 @@ def test_what_iperf_2_writes_after_its_last_interval_is_no_contradiction():
     "text",
     [
         f"{CLIENT}[  3]  0.0-10.0 sec 12500000 Bytes 15000000 bits/sec",
-        "20150111224246,left,40001,right,5001,3,0.0-10.0,12500000,15000000",
+        "20090301120010,left,40001,right,5001,3,0.0-10.0,12500000,15000000",
     ],
 )
 def test_a_rate_gives_way_to_the_bytes_beside_it(text):

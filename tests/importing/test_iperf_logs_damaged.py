@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from test_iperf_logs import CORPUS, EXPECTED, LOGS, REAL, log, read
+from test_iperf_logs import LOGS, REAL, log, read
 
 from labctl.errors import InputError
 from labctl.importing.logs import cells
@@ -48,12 +48,20 @@ def check_sound(content):
         assert (test["status"] == "ok") == (not test["reason"])
 
 
-def test_damage_never_gives_a_traceback_or_a_rate_of_0():
-    chance, logs = random.Random(4), [(LOGS / name).read_bytes() for name in REAL]
-    logs += [(CORPUS / name).read_bytes() for name in EXPECTED]
-    logs += [path.read_bytes() for path in sorted(LOGS.glob("*/*"))]
+def own_logs():
+    paths = [LOGS / name for name in REAL] + sorted(LOGS.glob("*/*"))
+    return [path.read_bytes() for path in paths]
+
+
+def check_damaged(logs, mixed_with):
+    chance = random.Random(4)
     for _ in range(int(os.environ.get("LABCTL_FUZZ_ROUNDS", 1000))):
-        check_sound(damage(chance.choice(logs), logs, chance))
+        check_sound(damage(chance.choice(logs), mixed_with, chance))
+
+
+def test_damage_never_gives_a_traceback_or_a_rate_of_0():
+    logs = own_logs()
+    check_damaged(logs, mixed_with=logs)
 
 
 @pytest.mark.parametrize("name", REAL)
