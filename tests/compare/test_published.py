@@ -1,5 +1,7 @@
 import re
 from collections import defaultdict
+from itertools import product
+from operator import itemgetter
 from statistics import fmean
 
 import pytest
@@ -41,6 +43,23 @@ def test_table7s_means_come_out_of_tables_1_to_6():
     assert [cell.value for cell in cells[3:]] == pytest.approx([619.3e6, 759.7e6, 908.6e6])
 
 
+def test_table14_bears_out_what_the_report_says_of_its_figures_15_and_16():
+    at = itemgetter("rtt", "streams", "algorithm")
+    rates = {at(cell.at): cell.value for cell in entries("table14")}
+    streams, algorithms = ("1", "2", "4", "8"), ("reno", "hstcp", "scalable")
+    assert rates.keys() == set(product(("0ms", "30ms"), streams, algorithms))
+
+    def leaders(rtt):
+        return [max(algorithms, key=lambda name: rates[rtt, count, name]) for count in streams]
+
+    assert leaders("0ms") == ["scalable", "scalable", "hstcp", "hstcp"]
+    assert leaders("30ms") == ["scalable"] * 4
+    for name in algorithms:
+        rising = [rates["30ms", count, name] for count in streams]
+        assert rising == sorted(rising)
+
+
+# These two are extras, which check the copying of the figures where the report is at hand.
 @pytest.mark.skipif(not PAPER.exists(), reason="needs the report's text")
 def test_table7s_runs_are_the_reports():
     found = re.findall(r"^\d+\t0-60\t[\d.]+\t(\d+)$", PAPER.read_text(), re.M)[:60]
