@@ -1,6 +1,6 @@
 # Figures 23 to 30 and Table 3 of SAND2003-4404, in that table's order of rank.
 # Each a is per round trip, as its text says. Its kernel probably grew half as fast: see
-# docs/provisioning.md.
+# docs/algorithms.md.
 title: "Sandia 2003: Scalable's a and b, against Reno"
 tuning: sandia-2003
 duration: 10s

@@ -1,5 +1,5 @@
 # Figures 14 to 22 of SAND2003-4404. Its timelines are of one 20 s or 240 s trial at 16M.
-# Linux's scalable stands for the report's a = 1/50, taken as per ACK: see docs/provisioning.md.
+# Linux's scalable stands for the report's a = 1/50, taken as per ACK: see docs/algorithms.md.
 title: "Sandia 2003: two senders share one link"
 tuning: sandia-2003
 duration: 10s

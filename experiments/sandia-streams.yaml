@@ -1,5 +1,5 @@
 # Figures 45 to 48 of SAND2003-4404. Its text does not list the windows.
-# Linux's scalable stands for the report's a = 1/50, taken as per ACK: see docs/provisioning.md.
+# Linux's scalable stands for the report's a = 1/50, taken as per ACK: see docs/algorithms.md.
 title: "Sandia 2003: parallel streams, as gain over Reno"
 tuning: sandia-2003
 duration: 10s

@@ -1,5 +1,5 @@
 # Figures 31, 35 and 40 of SAND2003-4404. Its kernel had no TCP Small Queues.
-# Linux's scalable stands for the report's a = 1/50, taken as per ACK: see docs/provisioning.md.
+# Linux's scalable stands for the report's a = 1/50, taken as per ACK: see docs/algorithms.md.
 title: "Sandia 2003: the sender's queue, one sender"
 tuning: sandia-2003
 duration: 10s

@@ -1,5 +1,5 @@
 # Figures 7, 8, 10 and 11 of SAND2003-4404. Its text names only some of the windows.
-# Linux's scalable stands for the report's a = 1/50, taken as per ACK: see docs/provisioning.md.
+# Linux's scalable stands for the report's a = 1/50, taken as per ACK: see docs/algorithms.md.
 title: "Sandia 2003: window sizes, back to back and over 30 ms"
 tuning: sandia-2003
 duration: 10s
