@@ -1,6 +1,6 @@
 """Kill `labctl run` at seeded moments, resume it, and count what was lost.
 
-The namespaces rig needs root, and the packages that `tools/setup dev` installs.
+The namespaces rig needs root, and installs OpenSSH, socat and sudo if they are missing.
 """
 
 import argparse

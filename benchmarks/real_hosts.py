@@ -1,6 +1,6 @@
 """What the SSH testbed costs, on the namespaces rig.
 
-Run it as root, on an idle machine. It needs the packages that `tools/setup dev` installs.
+Run it as root, on an idle machine. The rig installs OpenSSH, socat and sudo if they are missing.
 """
 
 import argparse
@@ -14,8 +14,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from _needs import require_programs
-
 import labctl
 
 RIG = Path(__file__).resolve().parent.parent / "tools" / "rig"
@@ -25,7 +23,6 @@ RIG = Path(__file__).resolve().parent.parent / "tools" / "rig"
 def rig(clients: int) -> Iterator[str]:
     if os.geteuid():
         sys.exit("The namespaces rig needs root. Run this benchmark with sudo.")
-    require_programs({"sshd": "openssh-server", "ip": "iproute2", "socat": "socat", "gcc": "gcc"})
     environment = os.environ | {"LABCTL_RIG": f"/var/tmp/labctl-benchmark-{os.getpid()}"}
     up = [RIG, "up", "namespaces", str(clients)]
     try:

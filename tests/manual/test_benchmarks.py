@@ -7,9 +7,17 @@ import sys
 import pytest
 from support import ROOT
 
+from labctl.search.bench import Bench
+from labctl.search.goal import Goal
+from labctl.search.inquiry import Options
+from labctl.search.space import Space
+from labctl.spec.experiment import load_experiment
+from labctl.spec.inventory import load_inventory
+
 BENCHMARKS = ROOT / "benchmarks"
 SCRIPTS = sorted(BENCHMARKS.glob("[!_]*.py"))
 EXPERIMENTS = sorted(path for path in BENCHMARKS.rglob("*.yaml") if path.parent.name != "kernels")
+SEARCHED = [path for path in EXPERIMENTS if path.name.startswith("search-")]
 # These find their recipes in ./kernels, so the manual runs them in that folder.
 FOLDERS = {"ticks.yaml": BENCHMARKS / "ticks", "search-fault.yaml": ROOT / "tests/planted"}
 
@@ -51,7 +59,7 @@ def test_a_missing_program_names_its_package(script, words, packages, exit_of, m
     assert exit_of(BENCHMARKS / script, *words).endswith(f"apt-get install {packages}")
 
 
-@pytest.mark.parametrize("experiment", EXPERIMENTS, ids=name_of)
+@pytest.mark.parametrize("experiment", sorted({*EXPERIMENTS} - {*SEARCHED}), ids=name_of)
 def test_an_experiment_plans(experiment, cli, tmp_path, monkeypatch):
     if experiment.name == "releases.yaml":  # a plan needs the sources to be there, but no more
         for series in ("6.1", "6.12", "7.3"):
@@ -61,6 +69,17 @@ def test_an_experiment_plans(experiment, cli, tmp_path, monkeypatch):
     result = cli("run", experiment, "--dry-run")
     assert result.exit_code == 0, result.output
     assert re.search(r"\d trials?\b", result.output)
+
+
+@pytest.mark.parametrize("experiment", SEARCHED, ids=name_of)
+def test_an_experiment_for_search_plans(experiment, tmp_path, monkeypatch):
+    """As `search` plans it: with every value of each axis, and without the impossible cells."""
+    monkeypatch.chdir(FOLDERS.get(experiment.name, tmp_path))
+    bench, goal = Bench(load_inventory("virtual"), Options()), Goal.parse("goodput_bps", None, [])
+    space = Space(load_experiment(str(experiment)), goal, bench.plan)
+    cells = space.checked().cells
+    for axis in space.grid.axes:
+        assert {cell.labels[axis.name] for cell in cells} == set(axis.labels)
 
 
 @pytest.mark.parametrize("file", SCRIPTS + EXPERIMENTS, ids=name_of)
