@@ -47,7 +47,7 @@ def lab_kernel():
 
 
 def pytest_collection_modifyitems(config, items):
-    for on_request in ("quinn", "releases"):
+    for on_request in ("quinn", "releases", "idle"):
         if on_request not in config.option.markexpr:
             items[:] = [item for item in items if not item.get_closest_marker(on_request)]
     for item in items:

@@ -10,6 +10,8 @@ from support import ON_RIG, ROOT, sets, write
 
 import labctl
 
+pytest.register_assert_rewrite("real_time")
+
 
 class Rig:
     """tools/rig's namespaces, seen from outside labctl."""
@@ -17,6 +19,16 @@ class Rig:
     def __init__(self, inventory):
         self.inventory, self.state = Path(inventory), Path(inventory).parent
         self.prefix = (self.state / "namespaces").read_text().split()[0].removesuffix("jump")
+        self._record_the_emulator()
+
+    def _record_the_emulator(self):
+        """Each trial then keeps the delay that it set, and the counters of its shaper."""
+        inventory = YAML(typ="safe").load(self.inventory)
+        path = inventory["all"]["vars"]["labctl_paths"]["default"]
+        path["apply"] += 'echo "$ONE_WAY_MS" >raw/told\n'
+        # The emulator is also reset outside any trial, where there is no such folder.
+        path["reset"] = f"[ ! -e raw/told ] || tc -s qdisc >raw/shaper\n{path['reset']}"
+        YAML().dump(inventory, self.inventory)
 
     def on(self, host, script):
         command = ["ip", "netns", "exec", self.prefix + host, "bash", "-ec", script]
@@ -87,11 +99,20 @@ def rig(started_rig):
     assert (started_rig.settings(), started_rig.leases()) == (before, [])
 
 
+@pytest.fixture(params=["busy", pytest.param("idle", marks=pytest.mark.idle)])
+def is_idle(request):
+    """Gives a test a second form for `-m idle`, which may also assert how fast things were."""
+    return request.param == "idle"
+
+
 @pytest.fixture
 def run(cli, rig):
-    def run(*overrides, inventory=None, options=(), exit_code=0, text=ON_RIG):
+    def run(*overrides, inventory=None, options=(), exit_code=0, text=ON_RIG, report=False):
         words = ("-i", inventory or rig.inventory, *sets(*overrides), "--out", "out", *options)
-        run.result = cli("run", write(text), *words)
+        with pytest.MonkeyPatch.context() as patch:
+            if not report:  # which takes longer than a short trial
+                patch.setattr("labctl.report.review.write_review_of", lambda run: None)
+            run.result = cli("run", write(text), *words)
         assert run.result.exit_code == exit_code, run.result.output
         return labctl.load("out") if Path("out").exists() else run.result.stderr
 

@@ -71,7 +71,7 @@ def test_aliases_includes_a_jump_host_an_agent_hashed_keys_and_an_ini_file(run, 
         try:
             eventually(socket.exists)
             subprocess.run(["ssh-add", "-q", rig.state / "key"], check=True)
-            results = run("path={}", "duration=0.2s", inventory=inventory)
+            results = run("path={}", "flows.0.pace=10Mbit", inventory=inventory)
         finally:
             agent.terminate()
     assert results.trials.goodput_bps[0] > 0

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from real_time import BUSY_MACHINE, assert_delayed, assert_shaped
 from support import ROOT, sets, write
 
 import labctl
@@ -74,18 +75,25 @@ def test_doctors_advice_ends_in_no_faults(history):
     assert mended == []
 
 
-def test_the_table_has_no_failure_or_false_alarm_and_sets_the_mtu_once(history, awkward):
+def test_the_table_has_no_failure_or_false_alarm_and_sets_the_mtu_once(history, awkward, is_idle):
     assert "qdisc mq 0:" in awkward.on("client1", "tc qdisc")
     before = awkward.settings()
     labctl_on(awkward, "doctor")  # waits for the links
     earlier = list(map(len, resets(awkward)))
-    result = labctl_on(awkward, "run", *SHORT_TABLE_14, "--out", "out")
+    waived = [] if is_idle else sets(BUSY_MACHINE)
+    result = labctl_on(awkward, "run", *SHORT_TABLE_14, *waived, "--out", "out")
     assert result.exit_code == 0, result.output
-    trials = labctl.load("out").trials
+    results = labctl.load("out")
+    trials = results.trials
     assert list(trials.status) == ["ok"] * 4
     assert not Path("out/attempts").exists()
-    full = trials[trials.rtt == 0].goodput_bps
-    assert list(full) == pytest.approx([100e6 * 8948 / 9038] * 2, rel=0.03)
+    for trial in trials.itertuples():
+        assert_shaped(results, 100e6, payload=8948, mtu=9000, trial=trial.trial)
+        if trial.rtt:
+            assert_delayed(results, 0.03, trial.trial)
+    if is_idle:
+        full = trials[trials.rtt == 0].goodput_bps
+        assert list(full) == pytest.approx([100e6 * 8948 / 9038] * 2, rel=0.03)
     assert labctl_on(awkward, "doctor").stdout.endswith("No faults.\n")
     since = [mtus[count:] for mtus, count in zip(resets(awkward), earlier, strict=True)]
     assert since == [["9000", "1500"]] * 3

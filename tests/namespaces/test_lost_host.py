@@ -11,7 +11,7 @@ pytestmark = pytest.mark.namespaces
 
 
 def test_the_attempt_is_kept_apart_and_the_trial_counts_once(run, rig):
-    inventory = rig.variant(labctl_lease="4s")
+    inventory = rig.variant(labctl_lease="10s")  # also how long labctl waits for a lost host
     command = [sys.executable, "-m", "labctl", "run", write(ON_RIG), *sets("duration=3s")]
     with subprocess.Popen(
         [*command, "-i", inventory, "--out", "out"], stderr=subprocess.PIPE, text=True

@@ -1,10 +1,9 @@
 """QUIC and users' programs over SSH."""
 
-import subprocess
-
 import pytest
 from made_programs import CLIENTS, write_program
-from support import sets, write
+from real_time import BUSY_MACHINE, added_delay_s, assert_shaped, bytes_a_packet
+from support import eventually, sets, write
 
 pytestmark = pytest.mark.namespaces
 
@@ -19,25 +18,39 @@ waive: [timing, cpu]
 """
 
 
-def is_left_running():
-    return subprocess.run(["pgrep", "-f", "^sleep 987654"], check=False).returncode == 0
+def assert_none_left_running(rig):
+    """A process that was killed still needs a turn on a CPU in order to go."""
+    look = "pgrep --ns $$ --nslist net -f '^sleep 987654' || :"
+    eventually(lambda: not rig.on("client1", look))
 
 
-def test_quic_fills_the_link(run):
-    results = run("flows=[{from: client1, to: server, protocol: quic}]", text=EXPERIMENT)
+def test_quic_crosses_the_link_in_single_packets(run, is_idle):
+    # A receiver that waits for a CPU also overflows its socket.
+    waived = [] if is_idle else [BUSY_MACHINE.replace("]", ", drops]")]
+    results = run("flows=[{from: client1, to: server, protocol: quic}]", *waived, text=EXPERIMENT)
     (flow,) = results.flows.itertuples()
-    assert results.intervals.goodput_bps.median() == pytest.approx(10e6 * 1429 / 1538, rel=0.05)
-    assert flow.received_bytes / flow.wire_bytes == pytest.approx(1429 / 1500, rel=0.03)
-    # The queue holds two round trips of single packets, and would hold far more of batches.
-    assert 0.02 < flow.rtt_p50_s < 0.07
+    assert_shaped(results, 10e6, payload=1472)
+    assert bytes_a_packet(results, "client1") <= 1514
+    assert flow.received_bytes / flow.wire_bytes < 1472 / 1500
+    assert flow.rtt_p50_s > added_delay_s(results, 0.02)
+    if is_idle:
+        full_bps = 10e6 * 1429 / 1538
+        assert results.intervals.goodput_bps.median() == pytest.approx(full_bps, rel=0.05)
+        assert flow.received_bytes / flow.wire_bytes == pytest.approx(1429 / 1500, rel=0.03)
+        # The queue holds two round trips of single packets, and would hold far more of batches.
+        assert 0.02 < flow.rtt_p50_s < 0.07
 
 
-def test_a_program_fills_the_link_and_leaves_nothing(run):
+def test_a_program_crosses_the_link_and_leaves_nothing(run, rig, is_idle):
     write_program("mine", CLIENTS["good"])
-    results = run("flows.0.algorithm=reno", text=EXPERIMENT)
-    assert results.intervals.goodput_bps.median() == pytest.approx(10e6 * 1448 / 1538, rel=0.05)
+    waived = [] if is_idle else [BUSY_MACHINE]
+    results = run("flows.0.algorithm=reno", *waived, text=EXPERIMENT)
+    assert_shaped(results, 10e6, payload=1448)
     assert results.flows.kernel_algorithm[0] == "reno"
-    assert not is_left_running()
+    assert_none_left_running(rig)
+    if is_idle:
+        full_bps = 10e6 * 1448 / 1538
+        assert results.intervals.goodput_bps.median() == pytest.approx(full_bps, rel=0.05)
 
 
 @pytest.mark.parametrize(
@@ -48,12 +61,12 @@ def test_a_program_fills_the_link_and_leaves_nothing(run):
         ("dies", ["mine died: its client was killed by SIGSEGV", "bad pointer"]),
     ],
 )
-def test_one_that_goes_wrong_fails_its_trial_and_leaves_nothing(run, name, said):
+def test_one_that_goes_wrong_fails_its_trial_and_leaves_nothing(run, rig, name, said):
     write_program("mine", CLIENTS[name])
     (trial,) = run(text=EXPERIMENT, exit_code=1).trials.itertuples()
     assert trial.status == "failed"
     assert all(words in trial.reason for words in said), trial.reason
-    assert not is_left_running()
+    assert_none_left_running(rig)
 
 
 def test_doctor_finds_a_server_that_cannot_start(cli, rig):

@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -100,8 +101,17 @@ def test_only_a_reboot_excuses_a_lease_that_has_gone(rig, cli):
 
 
 def test_hosts_restore_themselves_when_the_lease_runs_out(rig):
-    with in_mid_trial(rig, rig.variant(labctl_lease="4s"), "duration=3s"):
+    began = int(time.time())
+    with in_mid_trial(rig, rig.variant(labctl_lease="10min"), "duration=5min"):
         assert rig.leases() == ["client1", "emulator", "server"]
+        records = list(rig.state.glob("hosts.d/*/*/lease/record"))
+        # Each lease is to last for the trial and one term more.
+        eventually(lambda: all(int(r.read_text().split()[1]) >= began + 900 for r in records))
+    for record in records:
+        token, expires, holder = record.read_text().split(" ", 2)
+        assert int(expires) <= time.time() + 900 + 2  # the trial's lead, rounded up
+        # As if that time had passed.
+        write(f"{token} {began} {holder}", record.with_name("aged")).replace(record)
     eventually(lambda: not rig.leases())
 
 
@@ -113,13 +123,15 @@ def test_a_trial_survives_the_loss_of_every_connection(rig):
             "for pid in $(ip netns pids $(ip netns identify)); do "
             "if grep -qsx socat /proc/$pid/comm; then kill -KILL $pid; echo $pid; fi; done",
         )
+        at_the_cut = re.findall(r"bytes_received:(\d+)", rig.on("server", "ss -ti src 198.18.0.3"))
         assert process.wait(timeout=120) == 0
     assert len(dropped.split()) == 3
     results = labctl.load("background")
     assert list(results.trials.status) == ["ok"]
-    # A busy machine's shaper falls short of 48.9 Mbit/s, but no second may be lost or idle.
-    assert list(results.intervals.end_s.round()) == [1, 2, 3, 4]
-    assert results.intervals.goodput_bps.min() > 25e6
+    # The same attempt went on: it took every sample, and more data arrived.
+    assert not (results.path / "attempts").exists()
+    assert len(results.intervals) == 4
+    assert results.trials.received_bytes[0] > sum(map(int, at_the_cut))
 
 
 def test_a_link_that_drops_in_mid_trial_makes_it_invalid(rig):

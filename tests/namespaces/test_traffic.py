@@ -1,16 +1,27 @@
 """The built-in generator, events, a second path and IPv6, over real sshd and in real time."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, write
+from real_time import (
+    BUSY_MACHINE,
+    added_delay_s,
+    assert_delayed,
+    assert_told,
+    counters,
+    folder_of,
+    last_sample_s,
+    notes_of,
+)
+from support import ROOT, eventually, write
 
 import labctl
+from labctl.instruments import ping
 
 pytestmark = pytest.mark.namespaces
 
-BUSY_MACHINE = "waive=[timing, udp-rate, events, rtt, cpu]"
 DELAY_LINE = """\
 from labctl.extend import Emulator, command
 
@@ -30,8 +41,9 @@ PARTS = [DelayLine()]
 """
 
 
-def test_files_udp_ping_and_an_event_through_a_command(run, rig):
-    change = f'echo "$ONE_WAY_MS $LOSS_PERCENT" >{rig.state}/delay'
+def test_files_udp_ping_and_an_event_through_a_command(run, rig, is_idle):
+    change = f'echo "$ONE_WAY_MS $LOSS_PERCENT" >{rig.state}/delay; '
+    change += 'echo "$ONE_WAY_MS $(date +%s%N)" >raw/changed'
     inventory = rig.variant(labctl_paths={"default": rig.default_path() | {"change": change}})
     flows = (
         "[{from: client1, to: server, size: 200001, count: 3, streams: 2},"
@@ -40,11 +52,25 @@ def test_files_udp_ping_and_an_event_through_a_command(run, rig):
     timed = ("duration=4s", "ping=true", "path.rtt=20ms", "events=[{at: 2s, rtt: 100ms}]")
     results = run(f"flows={flows}", *timed, BUSY_MACHINE, inventory=inventory)
     files, udp = results.flows.itertuples()
-    assert (files.files, files.received_bytes, files.completion_s < 2) == (3, 600_003, True)
-    assert udp.goodput_bps == pytest.approx(5e6 + 3e6 * 2 / 3.1416, rel=0.05)
-    pings = results.intervals.query("flow == 1").ping_rtt_s
-    assert pings.iloc[1] < 0.08 < 0.099 < pings.iloc[3]
-    assert results.trials.notes[0] == "unverified: the path's events | not checked: capacity"
+    assert (files.files, files.received_bytes) == (3, 600_003)
+    mean_bps = 5e6 + 3e6 * 2 / 3.1416
+    due_bits = mean_bps * last_sample_s(results, flow=1)
+    assert 0 < udp.received_bytes * 8 < due_bits * 1.01
+
+    emulator, sender = map(folder_of(results).raw, ("emulator", "client2"))
+    one_way_ms, changed_ns = (emulator / "changed").read_text().split()
+    assert_told(one_way_ms, results, 0.1)
+    assert int(changed_ns) >= int((emulator / "t0").read_text()) + 2 * 10**9
+    replies = ping.replies((sender / "load-ping-server").read_text(), int(changed_ns))
+    before_s = min(rtt_s for sent_s, rtt_s in replies if sent_s < 0)
+    _, last_s = replies[-1]
+    assert before_s < added_delay_s(results, 0.1) - 0.001 < last_s  # ping prints three digits
+    if is_idle:
+        assert files.completion_s < 2
+        assert udp.goodput_bps == pytest.approx(mean_bps, rel=0.05)
+        pings = results.intervals.query("flow == 1").ping_rtt_s
+        assert pings.iloc[1] < 0.08 < 0.099 < pings.iloc[3]
+    assert notes_of(results) == ["unverified: the path's events", "not checked: capacity"]
 
 
 def test_ipv6_on_two_paths_and_no_wait_for_the_deadline(run, rig):
@@ -58,7 +84,7 @@ def test_ipv6_on_two_paths_and_no_wait_for_the_deadline(run, rig):
     text = (
         "duration: 10min\nip: 6\npaths: {a: {rate: 50Mbit}, b: {}}\ncapture: all\nflows:\n"
         "  - {from: client1, to: server, size: 1MB}\n"
-        "  - {from: client1, to: server, size: 2MB, via: b}\n"
+        "  - {from: client1, to: server, size: 50MB, via: b}\n"
     )
     rig.on("client1", f"ip link add name test1 type veth peer name test1 netns {rig.prefix}server")
     try:
@@ -73,8 +99,10 @@ def test_ipv6_on_two_paths_and_no_wait_for_the_deadline(run, rig):
         for host in ends:
             rig.on(host, "ip -6 address flush dev test0 scope global")
     slow, fast = results.flows.itertuples()
-    assert (slow.received_bytes, fast.received_bytes) == (1_000_000, 2_000_000)
-    assert slow.goodput_bps < 50e6 < fast.goodput_bps
+    assert (slow.received_bytes, fast.received_bytes) == (1_000_000, 50_000_000)
+    assert slow.goodput_bps < 50e6
+    first_path, second_path = (counters(results, "server", name) for name in ("test0", "test1"))
+    assert 1_000_000 < first_path.rx_bytes < 50_000_000 < second_path.rx_bytes
 
 
 def test_sctp_runs_or_is_refused_before_any_trial(run):
@@ -92,8 +120,9 @@ def test_hosts_send_and_receive_at_once_and_one_sends_with_a_plug_ins_tool(run):
     flows = "flows=[{from: client1, to: server}, {from: server, to: client1, tool: socat}]"
     results = run(flows, "path={rtt: 20ms}", "duration=2s", "capture=all", BUSY_MACHINE)
     assert results.flows.direction.tolist() == ["forward", "back"]
-    assert results.flows.idle_rtt_s.tolist() == pytest.approx([0.02, 0.02], abs=0.01)
-    assert results.flows.goodput_bps.min() > 1e6
+    assert_delayed(results, 0.02)
+    # Far more than the first window, which a sender sends even if it never hears an ACK.
+    assert results.flows.received_bytes.min() > 100_000
     assert sorted(results.trial(1).captures) == ["client1", "server"]
 
 
@@ -107,9 +136,10 @@ def test_a_plug_ins_emulator_delays_the_path_and_is_put_back(run, rig):
     path = {"emulator": "delay-line", "host": "emulator", "options": {"file": f"{rig.state}/delay"}}
     inventory = rig.variant(labctl_paths={"default": path})
     results = run("path={rtt: 60ms}", BUSY_MACHINE, inventory=inventory)
-    assert results.flows.idle_rtt_s[0] == pytest.approx(0.06, abs=0.01)
+    script = (folder_of(results).host("emulator") / "prepare.sh").read_text()
+    assert_told(re.search(r"^write_value \S+ '(\S+) 0'", script, re.M)[1], results, 0.06)
+    assert_delayed(results, 0.06)
     server = rig.on("server", "ip -o -4 address show dev test0").split()[3].partition("/")[0]
-    least_ms = rig.on("client1", f"ping -qc3 -i0.2 {server}").split(" = ")[1].partition("/")[0]
-    assert float(least_ms) < 20
+    eventually(lambda: ping.least_rtt_s(rig.on("client1", f"ping -qc1 {server}")) < 0.02)
     shutil.rmtree("labctl_plugins")
     assert labctl.load("out").trials.equals(results.trials)

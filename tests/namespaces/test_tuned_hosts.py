@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+from real_time import bytes_a_packet
 from support import rows
 
 pytestmark = pytest.mark.namespaces
@@ -25,29 +26,22 @@ def bundling(rig):
     assert after == before
 
 
-def bytes_a_packet(results, trial=1):
-    """Of what the sender's qdisc handed to its interface."""
-    raw = results.path / f"trials/{trial:06}/hosts/client1/raw"
-    start, end = (
-        re.search(r"test0:(.*)", (raw / f"usage-{when}").read_text())[1].split()
-        for when in ("start", "end")
-    )
-    return (int(end[8]) - int(start[8])) / (int(end[9]) - int(start[9]))
-
-
 FAST = ("path={rate: 200Mbit}", "waive=[timing, cpu, capacity, drops]")
 
 
 def test_a_queue_with_a_length_holds_single_packets(run, bundling):
     results = run(*FAST, "tuning={qdisc: pfifo, txqueuelen: 100, mtu: 1500}")
-    assert bytes_a_packet(results) <= 1514
+    assert bytes_a_packet(results, "client1") <= 1514
     assert "bundles" not in results.trials.notes[0]
 
 
 def test_bundles_are_no_larger_than_asked_and_a_queue_of_them_says_so(run, bundling):
     tuning = "tuning={qdisc: pfifo, txqueuelen: 100, mtu: 1500, gso_max_size: $size}"
-    results = run(*FAST, tuning, "matrix={size: [4000, 65536]}")
-    assert 1514 < bytes_a_packet(results, 1) <= 4000 < bytes_a_packet(results, 2)
+    # Otherwise TCP sizes its bundles by the rate that it gets.
+    large = "tuning.sysctl={net.ipv4.tcp_min_tso_segs: 16}"
+    results = run(*FAST, tuning, large, "matrix={size: [4000, 65536]}")
+    limited, unlimited = (bytes_a_packet(results, "client1", trial) for trial in (1, 2))
+    assert 1514 < limited <= 4000 < unlimited
     assert "client1's queue counted bundles of packets" in results.trials.notes[0]
 
 
@@ -59,7 +53,7 @@ def test_programs_run_where_the_profile_says_and_the_report_has_the_cores(run, m
     arm = Endpoint.arm
     monkeypatch.setattr(Endpoint, "arm", lambda end: arm(end) + [look] * (end.name == "server"))
     cpu = max(os.sched_getaffinity(0))
-    results = run(f"tuning={{program_cpus: {cpu}}}")
+    results = run(f"tuning={{program_cpus: {cpu}}}", report=True)
     allowed = (results.path / "trials/000001/hosts/server/raw/allowed").read_text()
     assert allowed.split()[1] == str(cpu)
     assert all(f"{cpu}=" in shares for shares in results.interfaces.core_shares)
