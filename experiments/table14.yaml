@@ -1,5 +1,5 @@
 # Table 14 of SAND2004-4207 (Romero, Sandia National Laboratories, 2004).
-title: "Table 14: two clients, parallel streams, 10 into 1 Gbit/s"
+title: "Reno, HighSpeed and Scalable TCP from two clients at 1 Gbit/s (Sandia's Table 14)"
 tuning: sandia-2004
 duration: 60s
 repeat: 5

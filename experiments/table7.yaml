@@ -1,5 +1,5 @@
 # Table 7 of SAND2004-4207 (Romero, Sandia National Laboratories, 2004).
-title: "Table 7: one client, one stream, 10 into 1 Gbit/s"
+title: "Reno, HighSpeed and Scalable TCP from one client at 1 Gbit/s (Sandia's Table 7)"
 tuning: sandia-2004
 duration: 60s
 repeat: 10

@@ -19,7 +19,7 @@ from labctl.spec.inventory import VIRTUAL
 from labctl.spec.recipe import Patch, Recipe, Source, read_recipe, shipped_recipes
 from labctl.store.durable import write_atomically
 
-BUILD_NOTICE = "Building the virtual lab's kernel, once: about 5 minutes on 2 cores."
+BUILD_NOTICE = "Building the virtual lab's kernel, once: about 3 minutes on 2 cores."
 _EXPECTED_OBJECTS = 710
 
 BuildProgress = Callable[[str, float], None]

@@ -8,7 +8,9 @@ unneeded=(--exclude='*/drivers/gpu/drm/amd/include' --exclude='*/arch/*/boot/dts
 # UML's own flags make every call indirect and every memcpy a call. Only modules need the former.
 flags="-mcmodel=small -fbuiltin -pipe"
 
-kernel_make() { make -C "$work/source" O="$objects" "${arch[@]}" KCFLAGS="$flags" "$@"; }
+kernel_make() {
+  make -C "$work/source" O="$objects" "${arch[@]}" CC="bash $work/quick-cc.sh" KCFLAGS="$flags" "$@"
+}
 
 check_tools() { :; }
 review() { :; }
@@ -19,6 +21,7 @@ remember() { :; }
 
 configure() {
   objects=$work/objects
+  cp quick-cc.sh "$work" # whose path, unlike this folder's, has no spaces
   echo "$flags" | sha256sum | sed 's/-$/flags/' >>"$work/inputs"
   as_kconfig options >"$work/options"
   # Older releases have no other way to ask for it.

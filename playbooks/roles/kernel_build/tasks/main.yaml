@@ -75,6 +75,7 @@
     mode: "0644"
   with_dict:
     build-kernel.sh: build-kernel.sh
+    quick-cc.sh: quick-cc.sh
     format.sh: "{{ 'uml.sh' if kernel_build_format == 'uml' else 'package.sh' }}"
   changed_when: false
 
