@@ -62,7 +62,11 @@ def timed(name: str, *arguments: object) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "run", type=Path, nargs="?", default=ROOT / "results/example", help="default: the example"
+        "run",
+        type=Path,
+        nargs="?",
+        default=ROOT / "tests/stored/example",
+        help="default: the example",
     )
     parser.add_argument("trials", type=int, nargs="*", default=[120, 1200], help="other sizes")
     arguments = parser.parse_args()

@@ -1,6 +1,6 @@
 """Planning, resuming and loading 10,000 trials, and whether a trial's cost grows.
 
-The stored trials are copies of two of results/example. 10,000 of them take 4 GB.
+The stored trials are copies of two of tests/stored/example. 10,000 of them take 4 GB.
 """
 
 import argparse
@@ -34,7 +34,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "tests"))
 import killed  # noqa: E402
 
-EXAMPLE = RunFolder.open(ROOT / "results/example")
+EXAMPLE = RunFolder.open(ROOT / "tests/stored/example")
 EXPERIMENT = str(EXAMPLE.path / "experiment.yaml")
 TIMED_TRIALS = 50
 FEWEST_TRIALS = TIMED_TRIALS + 10  # timing the start of a run stores nearly so many

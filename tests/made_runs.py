@@ -1,4 +1,4 @@
-"""Runs with chosen goodputs, made by rewriting a trial of results/example."""
+"""Runs with chosen goodputs, made by rewriting a trial of tests/stored/example."""
 
 import json
 import shutil

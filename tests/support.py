@@ -10,7 +10,8 @@ from labctl.store.seal import seal
 from labctl.testbed.virtual.lab import review
 
 ROOT = Path(__file__).resolve().parent.parent
-EXAMPLE = ROOT / "results" / "example"
+EXAMPLE = ROOT / "tests/stored/example"
+"""A real run in results format 1, which every later release must open."""
 
 SMALL = """\
 duration: 2s

@@ -1,5 +1,6 @@
 version: 1
-title: Table 7 at 30 ms, shortened
+title: Reno, HighSpeed and Scalable TCP from one client at 1 Gbit/s (Sandia's 
+  Table 7)
 tuning:
   description: The settings of SAND2004-4207, with jumbo frames and 8 MiB socket
     buffers
@@ -18,7 +19,7 @@ tuning:
     gro: 'false'
     lro: 'false'
 duration: 20s
-repeat: '2'
+repeat: '3'
 matrix:
   algorithm:
   - reno
@@ -30,18 +31,19 @@ path:
   rate: 1Gbit
   access: 10Gbit
   rtt: $rtt
-  buffer: 225kB
   mtu: '9000'
-  loss: 0%
+  buffer: 288kB
+  loss: 0.0013%
 flows:
 - from: client1
   to: server
   algorithm: $algorithm
   window: 5M
-capture: none
+capture: first
 report:
   rows:
   - algorithm
   columns:
   - rtt
+published: table7
 seed: 1

@@ -1,4 +1,4 @@
-"""On results/example, a real run in results format 1, which every later release must open."""
+"""On tests/stored/example, a real run in results format 1, which every later release must open."""
 
 import json
 import math

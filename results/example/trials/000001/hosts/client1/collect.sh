@@ -5,11 +5,15 @@
 . ./lib.sh
 begin collect
 
-cat /proc/net/netstat /proc/net/snmp >raw/counters-after
-cat /proc/sys/kernel/random/boot_id /sys/class/net/eth0/carrier_changes >raw/carrier-after
-cat /proc/sys/kernel/{osrelease,random/boot_id} >raw/kernel
-tc -s qdisc show >raw/qdiscs
+wait_after_traffic 1100000000 # the kernel holds packets back from tcpdump for a second
+stop capture.pcap
+tcpdump --version &>>raw/versions
+iperf --version &>>raw/versions || true
+show /proc/net/netstat /proc/net/snmp >raw/counters-after
+show /proc/sys/kernel/random/boot_id /sys/class/net/eth0/carrier_changes >raw/carrier-after
+record_nics after eth0
+show /proc/sys/kernel/{osrelease,random/boot_id} >raw/kernel
+record_qdiscs qdiscs
 ip -s -d link show >raw/links
 grep -s --exclude='*_key' '' /proc/sys/net/{core/*,ipv4/tcp_*} >raw/sysctls || true
 tc -V >>raw/versions
-iperf --version &>>raw/versions || true

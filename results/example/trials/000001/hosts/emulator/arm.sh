@@ -5,5 +5,7 @@
 . ./lib.sh
 begin arm
 
-cat /proc/net/netstat /proc/net/snmp >raw/counters-before
-cat /proc/sys/kernel/random/boot_id /sys/class/net/port1/carrier_changes /sys/class/net/port2/carrier_changes >raw/carrier-before
+show /proc/net/netstat /proc/net/snmp >raw/counters-before
+show /proc/sys/kernel/random/boot_id /sys/class/net/port1/carrier_changes /sys/class/net/port2/carrier_changes >raw/carrier-before
+record_nics before port1 port2
+record_first_qdiscs

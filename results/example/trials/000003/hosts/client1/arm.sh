@@ -5,5 +5,9 @@
 . ./lib.sh
 begin arm
 
-cat /proc/net/netstat /proc/net/snmp >raw/counters-before
-cat /proc/sys/kernel/random/boot_id /sys/class/net/eth0/carrier_changes >raw/carrier-before
+show /proc/net/netstat /proc/net/snmp >raw/counters-before
+show /proc/sys/kernel/random/boot_id /sys/class/net/eth0/carrier_changes >raw/carrier-before
+record_nics before eth0
+record_first_qdiscs
+start_confined capture.pcap 202 stdbuf -o1M tcpdump -npi eth0 -w - -s 96 -B 32768 'tcp portrange 5601-5601'
+await capture.pcap has_said capture.pcap 'listening on'

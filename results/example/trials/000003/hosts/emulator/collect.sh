@@ -5,10 +5,11 @@
 . ./lib.sh
 begin collect
 
-cat /proc/net/netstat /proc/net/snmp >raw/counters-after
-cat /proc/sys/kernel/random/boot_id /sys/class/net/port1/carrier_changes /sys/class/net/port2/carrier_changes >raw/carrier-after
-cat /proc/sys/kernel/{osrelease,random/boot_id} >raw/kernel
-tc -s qdisc show >raw/qdiscs
+show /proc/net/netstat /proc/net/snmp >raw/counters-after
+show /proc/sys/kernel/random/boot_id /sys/class/net/port1/carrier_changes /sys/class/net/port2/carrier_changes >raw/carrier-after
+record_nics after port1 port2
+show /proc/sys/kernel/{osrelease,random/boot_id} >raw/kernel
+record_qdiscs qdiscs
 ip -s -d link show >raw/links
 grep -s --exclude='*_key' '' /proc/sys/net/{core/*,ipv4/tcp_*} >raw/sysctls || true
 tc -V >>raw/versions

@@ -5,7 +5,9 @@
 . ./lib.sh
 begin arm
 
-cat /proc/net/netstat /proc/net/snmp >raw/counters-before
-cat /proc/sys/kernel/random/boot_id /sys/class/net/eth0/carrier_changes >raw/carrier-before
-start flow0-server 200 iperf -s -B 198.18.0.2 -p 5601 -w 5242880 -C -y C -l 1048576 -t 200000
+show /proc/net/netstat /proc/net/snmp >raw/counters-before
+show /proc/sys/kernel/random/boot_id /sys/class/net/eth0/carrier_changes >raw/carrier-before
+record_nics before eth0
+record_first_qdiscs
+start flow0-server 202 iperf -s -B 198.18.0.2 -p 5601 -w 5242880 -y C -l 1048576 -C -t 200000
 await flow0-server listening 5601

@@ -5,6 +5,7 @@
 . ./lib.sh
 begin prepare
 
+keep_if_same a99e3dbbe695
 set_sysctl net.ipv4.tcp_timestamps 1
 set_sysctl net.ipv4.tcp_window_scaling 1
 set_sysctl net.ipv4.tcp_sack 1
@@ -12,8 +13,9 @@ set_sysctl net.core.wmem_max 8388608
 set_sysctl net.core.rmem_max 8388608
 set_sysctl net.ipv4.tcp_rmem '4096 87380 4194304'
 set_sysctl net.ipv4.tcp_wmem '4096 87380 4194304'
-set_mtu eth0 9000
-set_offloads eth0 gro generic-receive-offload off lro large-receive-offload off
+lasting set_mtu eth0 9000
+lasting set_offloads eth0 gro generic-receive-offload off lro large-receive-offload off
+stop_pacing eth0
 set_qdisc eth0 pfifo 1000
 set_txqueuelen eth0 1000
 await_carrier eth0

@@ -5,15 +5,16 @@
 . ./lib.sh
 begin prepare
 
-set_mtu port1 9000
-set_offloads port1 gro generic-receive-offload off lro large-receive-offload off
-set_mtu port2 9000
-set_offloads port2 gro generic-receive-offload off lro large-receive-offload off
+keep_if_same 85bbbb12148c
+lasting set_mtu port1 9000
+lasting set_offloads port1 gro generic-receive-offload off lro large-receive-offload off
+lasting set_mtu port2 9000
+lasting set_offloads port2 gro generic-receive-offload off lro large-receive-offload off
 await_carrier port1
 await_carrier port2
 add_link labctl0 ifb
-tc qdisc add dev labctl0 root netem rate 1000000000bit 24 limit 25
+tc qdisc add dev labctl0 root handle 1: netem rate 1000000000bit 24 limit 32
 add_qdisc port1 ingress
 tc filter add dev port1 parent ffff: protocol ip u32 match u32 0 0 action mirred egress redirect dev labctl0
-add_qdisc port2 root netem limit 10000000 delay 15000.000us
+add_qdisc port2 root netem limit 10000000 delay 15000.000us loss 0.0013000000%
 add_qdisc port1 root netem limit 10000000 delay 15000.000us 5.000us rate 1tbit

@@ -1,0 +1,11 @@
+#!/bin/bash
+# Trial 8, host emulator, phase arm.
+[[ $0 != */* ]] || cd "${0%/*}" || exit
+# shellcheck source=/dev/null
+. ./lib.sh
+begin arm
+
+show /proc/net/netstat /proc/net/snmp >raw/counters-before
+show /proc/sys/kernel/random/boot_id /sys/class/net/port1/carrier_changes /sys/class/net/port2/carrier_changes >raw/carrier-before
+record_nics before port1 port2
+record_first_qdiscs

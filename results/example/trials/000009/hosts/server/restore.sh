@@ -1,0 +1,8 @@
+#!/bin/bash
+# Trial 9, host server, phase restore.
+[[ $0 != */* ]] || cd "${0%/*}" || exit
+# shellcheck source=/dev/null
+. ./lib.sh
+begin restore
+
+run_journal

@@ -1,0 +1,7 @@
+#!/bin/bash
+# Trial 1, host emulator, phase probe.
+[[ $0 != */* ]] || cd "${0%/*}" || exit
+# shellcheck source=/dev/null
+. ./lib.sh
+begin probe
+

@@ -1,0 +1,9 @@
+#!/bin/bash
+# Trial 6, host client1, phase arm.
+[[ $0 != */* ]] || cd "${0%/*}" || exit
+# shellcheck source=/dev/null
+. ./lib.sh
+begin arm
+
+cat /proc/net/netstat /proc/net/snmp >raw/counters-before
+cat /proc/sys/kernel/random/boot_id /sys/class/net/eth0/carrier_changes >raw/carrier-before

@@ -1,0 +1,19 @@
+#!/bin/bash
+# Trial 6, host server, phase prepare.
+[[ $0 != */* ]] || cd "${0%/*}" || exit
+# shellcheck source=/dev/null
+. ./lib.sh
+begin prepare
+
+set_sysctl net.ipv4.tcp_timestamps 1
+set_sysctl net.ipv4.tcp_window_scaling 1
+set_sysctl net.ipv4.tcp_sack 1
+set_sysctl net.core.wmem_max 8388608
+set_sysctl net.core.rmem_max 8388608
+set_sysctl net.ipv4.tcp_rmem '4096 87380 4194304'
+set_sysctl net.ipv4.tcp_wmem '4096 87380 4194304'
+set_mtu eth0 9000
+set_offloads eth0 gro generic-receive-offload off lro large-receive-offload off
+set_qdisc eth0 pfifo 1000
+set_txqueuelen eth0 1000
+await_carrier eth0
