@@ -32,11 +32,13 @@ class Capture(CaptureData):
         start_s: float | None = None,
         end_s: float | None = None,
         title: str | None = None,
+        narrow: bool = False,
     ) -> "Figure":
         from labctl.capture.plots import draw
-        from labctl.display.rendering import displayable
+        from labctl.display.style import styled
 
-        return displayable(draw(self, kind, title, flows, time_range(start_s, end_s)))
+        with styled(narrow):
+            return draw(self, kind, title, flows, time_range(start_s, end_s))
 
     def __str__(self) -> str:
         warnings = (f"Warning: {text}" for text in self.warnings)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
 
 from labctl.capture.data import CaptureData, Columns, columns
 from labctl.capture.files import name_of
@@ -58,15 +59,16 @@ def draw(
     if kind == "outstanding" and len(chosen) > 1:
         panels.append(_together)
     with style.styled():
-        figure = Figure(figsize=(9, 1.5 + 3 * len(panels)), layout="constrained")
-        figure.suptitle(_heading(capture, title), x=0.01, ha="left", size=12.5)
+        height = 0.7 + 2.7 * len(panels) if style.is_narrow() else 1.5 + 3 * len(panels)
+        figure = style.StyledFigure.of_height(height)
+        figure.suptitle(_heading(capture, title), x=0.01, ha="left", size="large")
         grid = figure.subplots(len(panels), squeeze=False, sharex=True)[:, 0]
         for panel, axes in zip(panels, grid, strict=True):
             panel(axes, chosen)
             if not axes.has_data():
                 raise InputError(f"{capture.name} has nothing for a plot of {kind}")
             axes.set_ylim(bottom=0 if kind != "sequence" else None)
-            axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+            _legend(figure, axes)
         zero = "the trial's start" if capture.schedule else "the first packet"
         grid[-1].set_xlabel(f"Time since {zero} (s)")
         doubts = dict.fromkeys(name for flow in chosen for name in flow.figures["warnings"])
@@ -76,14 +78,26 @@ def draw(
         if left_out:
             notes.append(f"{left_out} more flows of a like size are not drawn.")
         if notes:
-            figure.supxlabel(" ".join(notes), x=0.01, ha="left", size=8, color=style.VERMILION)
+            text = textwrap.fill(" ".join(notes), style.letters(130))
+            figure.supxlabel(text, x=0.01, ha="left", size="small", color=style.VERMILION)
     return figure
+
+
+def _legend(figure: Figure, axes: Axes) -> None:
+    if style.is_narrow():
+        # Below the axis's title, which lies a set number of points under the axes.
+        below = offset_copy(axes.transAxes, figure, x=-12, y=-24, units="points")
+        place: dict[str, Any] = {"bbox_to_anchor": (0.5, 0), "bbox_transform": below}
+        axes.legend(loc="upper center", ncols=2, fontsize="small", **place)
+    else:
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
 
 
 def _heading(capture: CaptureData, title: str | None) -> str:
     """Wrapped here: matplotlib's own wrapping reads $...$ as maths, whatever it is told."""
     text = printable(title or name_of([Path(path.name) for path in capture.paths]))
-    lines = [part for line in text.splitlines() for part in textwrap.wrap(line, _TITLE_WIDTH)]
+    width = style.letters(_TITLE_WIDTH)
+    lines = [part for line in text.splitlines() for part in textwrap.wrap(line, width)]
     return "\n".join(lines[:_TITLE_LINES]) + ("…" if len(lines) > _TITLE_LINES else "")
 
 
@@ -143,16 +157,21 @@ def _unit(axes: Axes, what: str, most: float) -> float:
     return unit
 
 
+def _name_scale(axes: Axes, name: str) -> None:
+    axes.set_ylabel(textwrap.fill(name, style.letters(50)))
+
+
 def _most(flows: Sequence[_Flow], column: str) -> float:
     return max(float(np.nanmax(flow.series[column], initial=0)) for flow in flows)
 
 
 def _name_flows(axes: Axes, flows: list[_Flow]) -> None:
     only = flows[0]
-    lines = [f"{only.name}: {ends(only.figures)}"]
+    width = style.letters(100)
+    lines = textwrap.wrap(f"{only.name}: {ends(only.figures)}", width, break_long_words=False)
     if tunnel := only.figures.get("tunnel"):
-        lines += textwrap.wrap(f"in {tunnel}", _TITLE_WIDTH)
-    axes.set_title("\n".join(lines) if len(flows) == 1 else "", size=9)
+        lines += textwrap.wrap(f"in {tunnel}", width)
+    axes.set_title("\n".join(lines) if len(flows) == 1 else "", size="small")
 
 
 def _outstanding(axes: Axes, flows: list[_Flow]) -> None:
@@ -227,7 +246,7 @@ def _mark(axes: Axes, episodes: list[Figures], unit: float, label: str, **look: 
 
 def _together(axes: Axes, flows: list[_Flow]) -> None:
     unit = _unit(axes, "Outstanding data", _most(flows, "outstanding_bytes"))
-    axes.set_title(f"{len(flows)} flows together", size=9)
+    axes.set_title(f"{len(flows)} flows together", size="small")
     for flow in flows:
         flow.line(axes, "outstanding_bytes", unit, flow.name, linewidth=0.7)
 
@@ -257,7 +276,7 @@ def _throughput(axes: Axes, flows: list[_Flow]) -> None:
     rtt_s = max(flow.figures.get("mean_rtt_s") or 0 for flow in flows)
     spans = int(max(1, period_s / max(period_s / _THROUGHPUT_SPANS, _LEAST_RTTS_A_SPAN * rtt_s)))
     edges = np.linspace(start_s, start_s + period_s, spans + 1)
-    axes.set_ylabel(f"Throughput over {period_s / spans * 1e3:,.1f} ms (Mbit/s)")
+    _name_scale(axes, f"Throughput over {period_s / spans * 1e3:,.1f} ms (Mbit/s)")
     _name_flows(axes, flows)
     rates = []
     for flow in flows:
@@ -270,7 +289,7 @@ def _throughput(axes: Axes, flows: list[_Flow]) -> None:
 
 
 def _rtt(axes: Axes, flows: list[_Flow]) -> None:
-    axes.set_ylabel("Round trip from the capture point (ms)")
+    _name_scale(axes, "Round trip from the capture point (ms)")
     _name_flows(axes, flows)
     for flow in flows:
         flow.line(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from labctl.cli import options
 from labctl.cli.output import say, warn
 from labctl.errors import InputError
 
@@ -47,6 +48,7 @@ _CAPTURE = click.Path(path_type=Path, dir_okay=False, allow_dash=True)
 )
 @click.option("--rtt", metavar="TIME", help="The path's idle round trip. Default: the least seen.")
 @click.option("--title", help="Of the plot. Default: the capture's name.")
+@options.narrow
 def command(
     paths: tuple[Path, ...],
     as_json: bool,
@@ -60,6 +62,7 @@ def command(
     rate: str | None,
     rtt: str | None,
     title: str | None,
+    narrow: bool,
 ) -> None:
     """Measure the TCP and SCTP flows of a packet capture.
 
@@ -92,7 +95,8 @@ def command(
             f"there is no flow {max(flows)}; {capture.name} has {count}, counted from 0"
         )
     if plot:
-        style.save(capture_plots.draw(capture, kind, title, flows, range_s), plot)
+        with style.styled(narrow):
+            style.save(capture_plots.draw(capture, kind, title, flows, range_s), plot)
     if series:
         _write(data.series_table(capture.buffers), series)
     say(json.dumps(summary) if as_json else "\n".join(capture_text.describe(summary, list(flows))))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from labctl.cli import options
 from labctl.cli.output import say
 from labctl.errors import InputError, LabctlError
 
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     "May be repeated. Default: goodput_bps.",
 )
 @click.option("--plot", type=click.Path(path_type=Path), metavar="FILE", help="PNG, SVG or PDF.")
+@options.narrow
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, in base units.")
 def command(
     folder: Path,
@@ -48,6 +50,7 @@ def command(
     only: tuple[str, ...],
     metrics: tuple[str, ...],
     plot: Path | None,
+    narrow: bool,
     as_json: bool,
 ) -> None:
     """Compare a run with published figures or another run.
@@ -78,12 +81,10 @@ def command(
         elif not comparison.rows:
             say("No cell was compared.")
     if plot:
-        with style.styled():
-            if (figure := comparison_figure.figure(comparison)) is None:
-                raise LabctlError(
-                    "there are no cells to draw, or too many; choose some with --only"
-                )
-            style.save(figure, plot)
+        if not comparison_figure.can_be_drawn(comparison):
+            raise LabctlError("there are no cells to draw, or too many; choose some with --only")
+        with style.styled(narrow):
+            style.save(comparison_figure.figure(comparison), plot)
     if failures or not comparison.rows:
         raise SystemExit(1)
 

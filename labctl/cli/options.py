@@ -17,7 +17,8 @@ inventory = click.option(
     "--inventory",
     "inventory_name",
     metavar="INVENTORY",
-    help="Default: $LABCTL_INVENTORY, else ./inventories/default.yaml, else the virtual lab.",
+    help="The file that lists your hosts, or `virtual` for the virtual lab. Default: "
+    "$LABCTL_INVENTORY, else ./inventories/default.yaml, else the virtual lab.",
 )
 out = click.option(
     "--out",
@@ -29,7 +30,8 @@ seed = click.option(
     "--seed",
     type=click.IntRange(0, 2**63 - 1),
     metavar="N",
-    help="Repeat the order and randomness of an earlier run. Default: a new one.",
+    help="Repeat the order and randomness of an earlier run. Default: the experiment's own, "
+    "or else a new one.",
 )
 jobs = click.option(
     "--jobs",
@@ -46,10 +48,15 @@ reboot = click.option(
 _reopen = click.option(
     "--resume",
     is_flag=True,
-    help="Open an --out that has its answer, too. An unfinished one goes on without this.",
+    help="Allow an --out folder that is already finished. An unfinished one always goes on.",
 )
 
 
 def of_inquiries(command: Callable[..., None]) -> Callable[..., None]:
     """What search, tune and evaluate share."""
     return out(seed(jobs(scheduler(_reopen(command)))))
+
+
+narrow = click.option(
+    "--narrow", is_flag=True, help="Draw --plot 3.3 inches wide, for one column of a paper."
+)

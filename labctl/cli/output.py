@@ -47,10 +47,13 @@ def print_answer(answer: "Answer") -> None:
 
 
 def print_summary(study: "Study") -> None:
-    """Of one run."""
+    """The table of one run, and its answer."""
     from labctl.report.findings import stalls
+    from labctl.report.findings.answer import answer
+    from labctl.report.findings.headlines import findings
     from labctl.report.focus import Focus
     from labctl.report.tables import goodput_sheets, summary
+    from labctl.results.contrasts import Contrasts
 
     (run,) = study.runs.values()
     record, results, focus = run.folder.record, run.results, Focus.of(study)
@@ -60,7 +63,8 @@ def print_summary(study: "Study") -> None:
         _print_table(summary.table_of(sheet) if sheet else summary.table(record, results))
     if both_ways := stalls.sheet(study):
         _print_table(summary.table_of(both_ways))
-    say("\n".join([*summary.notes(record, results, sheet), *focus.remarks]))
+    say("\n".join(summary.notes(record, results, sheet)))
+    say("\n".join(["", *answer(focus, findings(study, Contrasts(study), focus)), ""]))
 
 
 def _print_table(table: "Table") -> None:

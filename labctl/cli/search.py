@@ -10,8 +10,18 @@ from labctl.cli.output import print_answer, warn
 
 @click.command("search")
 @click.argument("experiment")
-@click.option("--maximize", "--maximise", metavar="MEASURE", help="A column, as in goodput_bps.")
-@click.option("--minimize", "--minimise", metavar="MEASURE", help="Or one flow's, as in share:0.")
+@click.option(
+    "--maximize",
+    "--maximise",
+    metavar="MEASURE",
+    help="Find the cell with the highest value of this, as in goodput_bps.",
+)
+@click.option(
+    "--minimize",
+    "--minimise",
+    metavar="MEASURE",
+    help="Find the lowest instead. share:0 means the share of flow 0.",
+)
 @click.option(
     "--require",
     multiple=True,

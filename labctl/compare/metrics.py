@@ -35,5 +35,10 @@ class Compared:
         return self.is_gain or self.column in _RATIOS
 
     @property
+    def caution(self) -> str:
+        """To follow its name, where the name misleads."""
+        return " (lower is steadier)" if self.column == "stability" else ""
+
+    @property
     def usual_unit(self) -> str:
         return {"rate": "Mbit/s", "size": "GiB", "time": "ms"}.get(kind_of(self.column), "")

@@ -107,6 +107,7 @@ def _caption(table: ComparedTable) -> str:
     what = f"gain in {metric.column}" if metric.is_gain else metric.column
     if metric.flow is not None:
         what += f" of flow {metric.flow}"
+    what += metric.caution
     if table.unit:
         what += f", in {table.unit}"
     mean = _difference(table.mean_absolute_difference, table).lstrip("+")

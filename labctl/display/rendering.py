@@ -3,17 +3,15 @@
 import io
 import math
 import signal
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from typing import NamedTuple, TypeVar
 
 import loky
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-
-from labctl.display.style import saving
 
 _MOST_SVG_BYTES = 400_000
 _FEWEST_A_PROCESS = 3
@@ -21,11 +19,30 @@ _FEWEST_A_PROCESS = 3
 _IDLE_S = 3
 """After which a process ends by itself, in case labctl was killed."""
 
+Key = TypeVar("Key")
 Files = dict[str, bytes]
 """By suffix: `svg`, `pdf`, and `png` where the SVG is too large for a page."""
 
 
-def files_of(figures: Mapping[str, Figure]) -> dict[str, Files]:
+class BothWidths(NamedTuple):
+    wide: Files
+    narrow: Files
+
+    @property
+    def exports(self) -> dict[str, bytes]:
+        """By the ending of the file's name."""
+        wide, narrow = self
+        return {".svg": wide["svg"], ".pdf": wide["pdf"], "-narrow.pdf": narrow["pdf"]}
+
+
+def both_widths(drawings: Mapping[str, Callable[[bool], Figure]]) -> dict[str, BothWidths]:
+    """Each drawing is told whether to be narrow."""
+    widths = (False, True)
+    files = files_of({(name, n): draw(n) for name, draw in drawings.items() for n in widths})
+    return {name: BothWidths(*(files[name, n] for n in widths)) for name in drawings}
+
+
+def files_of(figures: Mapping[Key, Figure]) -> dict[Key, Files]:
     processes = min(loky.cpu_count(), len(figures) // _FEWEST_A_PROCESS)
     if processes < 2:
         return {name: _files(figure) for name, figure in figures.items()}
@@ -41,8 +58,8 @@ def files_of(figures: Mapping[str, Figure]) -> dict[str, Files]:
 
 @contextmanager
 def _drawn_elsewhere(
-    figures: Mapping[str, Figure], processes: int
-) -> Iterator[dict[str, Future[Files]]]:
+    figures: Mapping[Key, Figure], processes: int
+) -> Iterator[dict[Key, Future[Files]]]:
     """Unlike the standard library's pool, loky's neither forks nor runs the user's script anew."""
     futures = {}
     with ExitStack() as stack:
@@ -55,12 +72,6 @@ def _drawn_elsewhere(
             stack.enter_context(pool)
             futures = {name: pool.submit(_files, figure) for name, figure in figures.items()}
         yield futures
-
-
-def displayable(figure: Figure) -> Figure:
-    """Jupyter draws a Figure by itself only once pyplot has been imported."""
-    vars(figure)["_repr_png_"] = partial(_rendered, figure, "png")
-    return figure
 
 
 def _files(figure: Figure) -> Files:
@@ -84,6 +95,6 @@ def _rendered(figure: Figure, kind: str) -> bytes:
     file = io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
     # An SVG's text stays text, so that the reader's own fonts supply any script.
-    with saving(), matplotlib.rc_context({"svg.fonttype": "none"}):
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
         figure.savefig(file, format=kind, metadata=undated)
     return file.getvalue()

@@ -10,20 +10,7 @@ from dataclasses import dataclass, field
 from labctl.display.text import one_line
 from labctl.store.csv_table import inert
 
-_MOST_FLOATING_ROWS = 40
 _LONG_TEXT = 45
-_LATEX = {
-    **{character: f"\\{character}" for character in "#$%&_{}"},
-    **{character: f"{{{character}}}" for character in "[]*-`"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "±": r"$\pm$",
-}
 
 
 @dataclass(frozen=True)
@@ -109,38 +96,11 @@ class Sheet:
         lines += map(line, self.rows)
         return "\n".join([*lines, "", markdown_text(self.note)]).rstrip() + "\n"
 
-    def latex(self) -> str:
-        def line(entries: Sequence[Entry]) -> str:
-            return " & ".join(map(_latex_entry, entries)) + r" \\"
-
-        kinds = zip(self.numeric, self.wordy, strict=True)
-        columns = "".join("r" if n else r"p{0.45\linewidth}" if w else "l" for n, w in kinds)
-        caption = rf"\caption{{{latex_text(f'{self.caption} {self.note}')}}}"
-        head, body = [r"\hline", line(self.header), r"\hline"], [*map(line, self.rows), r"\hline"]
-        if len(self.rows) > _MOST_FLOATING_ROWS:
-            lines = [r"% Needs \usepackage{longtable}", rf"\begin{{longtable}}{{{columns}}}"]
-            lines += [rf"{caption} \\", *head, r"\endfirsthead", *head, r"\endhead", *body]
-            lines += [r"\end{longtable}"]
-        else:
-            lines = [r"\begin{table}", r"\centering\small", caption]
-            lines += [rf"\begin{{tabular}}{{{columns}}}", *head, *body, r"\end{tabular}"]
-            lines += [r"\end{table}"]
-        return "\n".join(lines) + "\n"
-
 
 def markdown_text(text: str) -> str:
     """Entities, where a backslash would not stop Jupyter's mathematics or GitHub's links."""
     entities = re.sub(r"[&<>$@\\]|:(?=//)|(?<=www)\.", lambda m: f"&#{ord(m[0])};", one_line(text))
     return re.sub(r"[`*_\[\]|~]|(?<!&)#", r"\\\g<0>", entities)
-
-
-def latex_text(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in one_line(text))
-
-
-def _latex_entry(entry: Entry) -> str:
-    text = latex_text(str(entry))
-    return text.replace("{-}", "$-$") if isinstance(entry, Amount) else text
 
 
 def _plain(value: str | float | None) -> str | float | None:

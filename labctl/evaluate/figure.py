@@ -17,23 +17,24 @@ _LOOKS = {"reno": ("s", style.SKY), "cubic": ("^", style.GREEN), "bbr": ("v", st
 _APART = 0.19
 
 
-def figure_of(rows: Sequence[Evidence], name: str) -> Figure:
+def figure_of(rows: Sequence[Evidence], name: str, narrow: bool = False) -> Figure:
     """A panel for each limit."""
     panels = [list(own) for _, own in groupby(rows, key=_heading)]
     heights = [0.62 * len(own) + 0.25 for own in panels]
-    with style.styled():
-        figure = Figure(figsize=(8, sum(heights) + 0.6 * len(panels) + 0.4), layout="constrained")
+    with style.styled(narrow):
+        figure = style.StyledFigure.of_height(sum(heights) + 0.6 * len(panels) + 0.4)
         every = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
         for axes, own in zip(every, panels, strict=True):
             _panel(axes, own, name)
-        figure.legend(*every[0].get_legend_handles_labels(), loc="outside upper right", ncols=5)
+        entries = every[0].get_legend_handles_labels()
+        figure.legend(*entries, loc="outside upper right", ncols=3 if narrow else 5)
     return figure
 
 
 def _heading(row: Evidence) -> str:
     flow = row.limit.condition.subject.flow
     whose = "" if flow is None else f", of flow {flow}"
-    return f"{row.measure.heading}{whose}; fine if {row.limit.text}"
+    return f"{row.measure.axis_title}{whose}; fine if {row.limit.text}"
 
 
 def _panel(axes: Axes, rows: list[Evidence], name: str) -> None:
@@ -55,13 +56,14 @@ def _panel(axes: Axes, rows: list[Evidence], name: str) -> None:
             _interval(axes, each, scale, height, colour)
     beyond = (edge, right) if limit.wants_less else (left, edge)
     axes.axvspan(*beyond, color=style.VERMILION, alpha=0.1, linewidth=0, label="concern")
-    titles = [textwrap.fill(one_line(row.scenario), 26) for row in rows]
+    titles = [textwrap.fill(one_line(row.scenario), style.letters(30)) for row in rows]
     axes.set_yticks(range(len(rows)), titles)
     axes.set_yticks([n + 0.5 for n in range(len(rows) - 1)], minor=True)
     axes.tick_params(axis="y", which="both", length=0)
     axes.grid(False, axis="y")
     axes.grid(True, axis="y", which="minor")
-    axes.set(xlim=(left, right), ylim=(len(rows) - 0.5, -0.5), xlabel=one_line(_heading(rows[0])))
+    axes.set(xlim=(left, right), ylim=(len(rows) - 0.5, -0.5))
+    axes.set_xlabel(textwrap.fill(one_line(_heading(rows[0])), style.letters(76)))
 
 
 def _interval(axes: Axes, found: Estimate, scale: float, height: float, colour: str) -> None:

@@ -1,11 +1,11 @@
 """An evaluation's report.html."""
 
 import re
-from base64 import b64encode
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
-from labctl.display.rendering import files_of
+from labctl.display.rendering import both_widths
 from labctl.display.sheet import Entry, Sheet
 from labctl.evaluate import text
 from labctl.evaluate.derived import DERIVED
@@ -32,11 +32,11 @@ def write_page(
         for n, e in enumerate(every, 1)
     ]
     tested = {s: e for s, e in zip(slugs, every, strict=True) if e.verdict != NOT_TESTED}
-    figures = files_of({slug: figure_of(each.rows, name) for slug, each in tested.items()})
+    figures = both_widths({slug: partial(figure_of, e.rows, name) for slug, e in tested.items()})
     (folder / EXPORTS).mkdir(exist_ok=True)
     for slug, files in figures.items():
-        for suffix, content in files.items():
-            write_file(folder / EXPORTS / f"figure-{slug}.{suffix}", content)
+        for ending, content in files.exports.items():
+            write_file(folder / EXPORTS / f"figure-{slug}{ending}", content)
     sections = [
         {
             "slug": slug,
@@ -44,7 +44,7 @@ def write_page(
             "verdict": each.verdict,
             "reason": text.reason(each, name),
             "sheet": _sheet(each, name) if each.rows else None,
-            "picture": b64encode(figures[slug]["svg"]).decode() if slug in figures else None,
+            "picture": [html.image_source(files) for files in figures.get(slug, ())],
             "scenarios": [
                 (scenario, scenarios[scenario].experiment.heading.title, scenarios[scenario].text)
                 for scenario in dict.fromkeys(row.limit.scenario for row in each.rows)

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from statistics import median
 
 from matplotlib.figure import Figure
@@ -14,6 +15,7 @@ from labctl.capture.stored import capturing_hosts, host_capture, rule_of, trial_
 from labctl.capture.trust import warnings_without_small_flows
 from labctl.display.sheet import Amount, Entry, Sheet
 from labctl.errors import InputError
+from labctl.measure.columns import RUN
 from labctl.report.charts.canvas import Chart, fitted, spread
 from labctl.report.tables.goodput_sheets import labels
 from labctl.report.wording import at
@@ -73,14 +75,16 @@ class CellCaptures:
             trial, sender = self._readable[cell]
             if not (capture := host_capture(trial.folder, sender)):
                 continue
+            drawing = partial(draw, self._study, cell, trial, sender, capture)
             try:
-                figure = draw(self._study, cell, trial, sender, capture)
+                drawing()
             except InputError:  # it holds no acknowledged data
                 continue
             caption = f"Sent and not yet acknowledged, at {sender} in trial {trial.number}."
             warnings = warnings_without_small_flows(capture.summary, _LEAST_TRAFFIC_BYTES)
             caption = " ".join([caption, *warnings])
-            yield Chart.drawn(f"outstanding-{trial.number}", caption, figure)
+            run = f"{cell.labels[RUN]}-" if len(self._study.runs) > 1 else ""
+            yield Chart(f"outstanding-{run}{trial.number}", caption, drawing)
 
     def remarks(self) -> list[str]:
         found = []

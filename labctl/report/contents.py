@@ -1,13 +1,13 @@
 """The sections of a run's report, and the tables and figures in each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from labctl.compare import against_published
 from labctl.compare import figure as comparison_figure
 from labctl.compare import text as comparison
 from labctl.display.sheet import Sheet
-from labctl.display.style import styled
 from labctl.errors import InputError
 from labctl.report.cell_captures import CellCaptures
 from labctl.report.charts.canvas import Chart
@@ -28,6 +28,8 @@ class Section:
     name: str
     parts: list[Sheet | Chart]
     remarks: list[str]
+    notes: Sequence[str] = ()
+    """Detail, which is folded away."""
 
     @classmethod
     def of(cls, name: str, *parts: Sheet | Chart | None, remarks: Sequence[str] = ()) -> "Section":
@@ -90,6 +92,12 @@ def sections(
     return [section for section in found if section.parts or section.remarks]
 
 
+def further_charts(results: Tables, study: Study) -> list[Chart]:
+    """Those of the page that need more than the run's tables: a file of figures, or captures."""
+    published = [part for part in _published(results, study).parts if isinstance(part, Chart)]
+    return [*published, *CellCaptures(study).charts()]
+
+
 def _lead(focus: Focus, drawn: list[Chart]) -> Section:
     """Empty for goodput, which has its section anyway."""
     if focus.is_goodput:
@@ -103,7 +111,7 @@ def _lead(focus: Focus, drawn: list[Chart]) -> Section:
 
 def _published(results: Tables, study: Study) -> Section:
     """The run against the figures that its experiment names, if it names any."""
-    comparable = any(cell.valid and cell.manifest for cell in study.cells)
+    comparable = len(study.runs) == 1 and any(c.valid and c.manifest for c in study.cells)
     try:
         compared = against_published(results) if comparable else None
     except InputError as error:
@@ -111,12 +119,12 @@ def _published(results: Tables, study: Study) -> Section:
     if compared is None:
         return Section.of("Published")
     sheets = comparison.sheets(compared, study.testbed)
-    with styled():
-        figure = comparison_figure.figure(compared)
     caption = "This run beside the published figures."
-    chart = Chart.drawn("published", caption, figure) if figure else None
-    remarks = [f"Against {compared.reference}.", " ".join(comparison.notes(compared))]
-    return Section.of("Published", chart, *sheets, remarks=remarks)
+    chart = None
+    if comparison_figure.can_be_drawn(compared):
+        chart = Chart("published", caption, partial(comparison_figure.figure, compared))
+    section = Section.of("Published", chart, *sheets, remarks=[f"Against {compared.reference}."])
+    return replace(section, notes=comparison.notes(compared))
 
 
 def validity_section(study: Study) -> Section:

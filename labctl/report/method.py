@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from labctl.plan.trial import Event, Link
 from labctl.report.flow_names import what_it_runs
-from labctl.report.wording import count
+from labctl.report.wording import count, listed, span
 from labctl.results.study import Study
 from labctl.spec.path import PROPERTIES
 from labctl.store.trial_folder import Manifest
@@ -39,6 +39,26 @@ def diagram(study: Study) -> Diagram | None:
         paths=_paths(manifests),
         receivers={flow["receiver"]: ends.get(flow["receiver"], "") for flow in flows},
     )
+
+
+def in_brief(study: Study) -> str:
+    """Who sent to whom, for how long and over what."""
+    if not (manifests := _manifests(study)):
+        return ""
+    setups = [manifest.trial.setup for manifest in manifests]
+    flows = [flow for setup in setups for flow in setup.flows]
+    senders = listed(dict.fromkeys(flow.sender for flow in flows))
+    receivers = listed(dict.fromkeys(flow.receiver for flow in flows))
+    seconds = span([f"{each:g}" for each in sorted(setup.duration_s for setup in setups)])
+    links = [setup.link for setup in setups]
+    facts = []
+    for key, name in (("rate", "rate"), ("rtt", "RTT"), ("loss", "random loss")):
+        values = sorted(link.properties[key] for link in links if key in link.properties)
+        if any(values):
+            facts.append(f"{name} {span([PROPERTIES[key].text(value) for value in values])}")
+    is_plain = facts and not any(setup.other_links or setup.link.trace for setup in setups)
+    path = f", over a path of {listed(facts)}" if is_plain else ""
+    return f"Traffic went from {senders} to {receivers}, in trials of {seconds} s{path}."
 
 
 def settings(study: Study) -> Facts:

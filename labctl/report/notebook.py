@@ -3,7 +3,10 @@
 import json
 
 from labctl.display.sheet import markdown_text
+from labctl.store.durable import write_atomically
+from labctl.store.run_folder import RunFolder
 
+NOTEBOOK = "review.ipynb"
 _SETUP = """\
 import pandas as pd
 
@@ -15,20 +18,23 @@ results"""
 _CELLS = (
     (
         "## Cells\n\nMeans of valid trials with 95% intervals, and gains over the baseline. "
-        'Quantities are in seconds, bytes, bit/s and fractions. Try `summary("stability")` too.',
+        'Any other measure works too, as in `summary("rtt_p95_s")`.',
         "results.summary()",
     ),
     (
-        '## Figures\n\n`results.plot("timelines").savefig("timelines.pdf")` keeps one.',
+        '## Figures\n\n`results.plot("timelines").savefig("timelines.pdf")` keeps one. '
+        "With `narrow=True`, it fits one column of a paper.",
         "for figure in results.figures().values():\n    display(figure)",
     ),
     (
         "## Trials that are left out\n\n`results.flows` and `results.intervals` join on `trial`.",
-        'results.trials[results.trials.status != "ok"]',
+        'results.trials.loc[results.trials.status != "ok", ["trial", "status", "reason"]]',
     ),
     (
-        "## One trial\n\nIt has `.flows`, `.intervals` and, by sender, `.captures`.",
-        "for number in results.trials.trial[:1]:\n"
+        "## One valid trial\n\nIt has `.flows`, `.intervals` and, by sender, `.captures`. "
+        '`trial.plot("cwnd")` draws just its congestion window.',
+        'valid = results.trials[results.trials.status == "ok"]\n'
+        'for number in valid.sort_values(["repetition", "trial"]).trial[:1]:\n'
         "    trial = results.trial(number)\n"
         "    display(trial.plot())\n"
         "    for sender in trial.captures:\n"
@@ -36,6 +42,12 @@ _CELLS = (
     ),
 )
 _NOT_YET_RUN: dict[str, object] = {"execution_count": None, "outputs": []}
+
+
+def write_notebook(run: RunFolder) -> None:
+    """Only if there is none, since it is the user's to edit."""
+    if not (run.path / NOTEBOOK).exists():
+        write_atomically(run.path / NOTEBOOK, notebook(run.record.title))
 
 
 def notebook(title: str) -> str:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from labctl.report.charts.canvas import Chart
+    from labctl.report.findings.opening import Opening
     from labctl.report.trial import Trial
     from labctl.results.study import Study
     from labctl.results.summary import WhichFlow
@@ -27,33 +28,14 @@ class Results(tables.Tables):
         `measure` is a column of `trials` or of `flows`. `flow` is a flow's number, or "each" for
         a row a flow, which a column that only flows have gets anyway.
         """
-        from labctl.report.findings import drift
-        from labctl.results.summary import study_of, summarise
+        from labctl.report.summary_frame import summary_frame
+        from labctl.results.summary import study_of
 
-        study = study_of(self, self._study(), measure, flow)
-        table = summarise(study, measure)
-        name = "drift_remark" if "drift" in study.axes else "drift"
-        table[name] = [for_python(drift.remark(cell)) for cell in study.cells]
-        return table
+        return summary_frame(study_of(self, self._study(), measure, flow), measure)
 
     def findings(self) -> list[str]:
-        """The sentences that open the report."""
-        from labctl.report.findings import drift, expectations, stalls, validity
-        from labctl.report.findings import headlines as findings
-        from labctl.report.focus import Focus
-        from labctl.results.contrasts import Contrasts
-        from labctl.results.expectations import judge
-
-        study = self._study()
-        focus, judgements = Focus.of(study), judge(study)
-        return [
-            *expectations.warnings(study, judgements),
-            *validity.warnings(study),
-            *map(for_python, [*stalls.warnings(study), *drift.warnings(study)]),
-            *findings.findings(study, Contrasts(study), focus),
-            *expectations.all_met(judgements),
-            *focus.limits,
-        ]
+        """The sentences that open the report: its answer, any warnings, and then the detail."""
+        return self._opening().sentences
 
     @property
     def expectations(self) -> pd.DataFrame:
@@ -71,34 +53,41 @@ class Results(tables.Tables):
         study = self._study()
         return misses(study, judge(study))
 
-    def figures(self) -> "dict[str, Figure]":
-        """The report's figures by name, but for those of captures."""
-        return {name: chart.figure() for name, chart in self._charts().items()}
+    def figures(self, *, narrow: bool = False) -> "dict[str, Figure]":
+        """Every figure of the report, by name. A `narrow` one fits one column of a paper."""
+        charts = self._charts() | self._further_charts()
+        return {name: chart.figure(narrow) for name, chart in charts.items()}
 
-    def plot(self, name: str | None = None, flow: "WhichFlow" = None) -> "Figure":
+    def plot(
+        self, name: str | None = None, flow: "WhichFlow" = None, *, narrow: bool = False
+    ) -> "Figure":
         """One of `figures`, by default the first; or the means of any measure of `summary`."""
+        return self._chart(name, flow).figure(narrow)
+
+    def _chart(self, name: str | None, flow: "WhichFlow") -> "Chart":
         from labctl.report.charts.selection import of_any
         from labctl.report.flow_names import names_in
         from labctl.results.measures import of_column
         from labctl.results.summary import study_of
 
-        if not (charts := self._charts()):
+        charts = self._charts()
+        if flow is None and charts and (name is None or name in charts):
+            return charts[name or next(iter(charts))]
+        is_column = name in self.trials or name in self.flows
+        if flow is None and not is_column:
+            charts |= self._further_charts()
+        if not charts:
             raise InputError("there is nothing to draw; see the trials' status and reason")
-        if flow is None and (name is None or name in charts):
-            return charts[name or next(iter(charts))].figure()
+        if flow is None and not is_column:
+            return _named(charts, name)
+        if name and not is_column:
+            raise InputError(f"with flow=, name a column of .flows, which {name!r} is not")
         name = name or "goodput_bps"
-        if name not in self.trials and name not in self.flows:
-            if flow is not None:
-                raise InputError(f"with flow=, name a column of .flows, which {name!r} is not")
-            raise InputError(
-                f"these results have no figure {name!r}; choose {', '.join(charts)}, or a column "
-                "of .trials or .flows"
-            )
         whole = self._study()
         study = study_of(self, whole, name, flow, names_in(whole.cells))
         if not study.has(name):
             raise InputError(f"no valid trial has a value of {name!r}, so there is nothing to draw")
-        return of_any(study, of_column(name)).figure()
+        return of_any(study, of_column(name))
 
     def trial(self, number: int, run: str | None = None) -> "Trial":
         """One trial's series and captures. `run` is needed where there are several."""
@@ -128,6 +117,20 @@ class Results(tables.Tables):
         study = self._study()
         return {chart.name: chart for chart in charts(Focus.of(study), Contrasts(study))}
 
+    def _further_charts(self) -> "dict[str, Chart]":
+        from labctl.report.contents import further_charts
+
+        return {chart.name: chart for chart in further_charts(self, self._study())}
+
+    def _opening(self) -> "Opening":
+        from labctl.report.findings.opening import Opening
+        from labctl.report.focus import Focus
+        from labctl.results.contrasts import Contrasts
+        from labctl.results.expectations import judge
+
+        study = self._study()
+        return Opening.of(Focus.of(study), Contrasts(study), judge(study), for_python)
+
     def _repr_html_(self) -> str:
         from labctl.report import html
         from labctl.report.focus import Focus
@@ -135,4 +138,15 @@ class Results(tables.Tables):
 
         focus = Focus.of(self._study())
         summary = goodput_sheets.summary(focus.study, focus.named)
-        return html.render("results.html", title=self.title, lines=self.findings(), summary=summary)
+        return html.render("results.html", title=self.title, opening=self._opening(), sheet=summary)
+
+
+def _named(charts: "dict[str, Chart]", name: str | None) -> "Chart":
+    """`outstanding` stands for the first of `outstanding-1`, `outstanding-2` and so on."""
+    for own, chart in charts.items():
+        if name in (None, own) or (name == "outstanding" and own.startswith("outstanding-")):
+            return chart
+    raise InputError(
+        f"these results have no figure {name!r}; choose {', '.join(charts)}, or a column "
+        "of .trials or .flows"
+    )

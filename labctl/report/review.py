@@ -1,61 +1,63 @@
 """Write a run's report.html, review.ipynb and exports/."""
 
-from base64 import b64encode
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
-from labctl.display.rendering import files_of
+from labctl.display import latex
+from labctl.display.rendering import both_widths
 from labctl.display.sheet import Sheet
 from labctl.errors import LabctlError
 from labctl.report import contents, html, method
 from labctl.report.charts.canvas import Chart
-from labctl.report.findings import drift, expectations, stalls, validity
-from labctl.report.findings.headlines import findings
+from labctl.report.findings.opening import Opening
 from labctl.report.focus import Focus
-from labctl.report.notebook import notebook
+from labctl.report.notebook import write_notebook
 from labctl.report.wording import count
 from labctl.results.contrasts import Contrasts
 from labctl.results.expectations import judge
 from labctl.results.runs import Run, Tables
 from labctl.results.study import Study
-from labctl.store.durable import NO_ROOM, write_atomically, write_file
+from labctl.spec.testbeds import testbed_kind
+from labctl.store.durable import NO_ROOM, write_file
 from labctl.store.run_folder import RunFolder
 
-PAGE, NOTEBOOK, EXPORTS = "report.html", "review.ipynb", "exports"
+PAGE, EXPORTS = "report.html", "exports"
 _WRITTEN = ".written"
-_MOST_ROWS, _MOST_PICTURE_BYTES = 1500, 6_000_000
+_MOST_ROWS, _MOST_PICTURE_BYTES = 1500, 9_000_000
 
 
 @dataclass(frozen=True)
 class _Picture:
     name: str
     caption: str
-    source: str
+    wide: str = ""
+    narrow: str = ""
 
 
 class _Exports:
     """The files of a page's tables and figures."""
 
-    def __init__(self, parts: list[Sheet | Chart]) -> None:
+    def __init__(self, parts: list[Sheet | Chart], study_name: str) -> None:
         self.files: dict[str, bytes] = {}
-        self._room = _MOST_PICTURE_BYTES
-        self._figures = files_of({p.name: p.figure() for p in parts if isinstance(p, Chart)})
+        self._room, self._study_name = _MOST_PICTURE_BYTES, study_name
+        self._figures = both_widths({p.name: p.figure for p in parts if isinstance(p, Chart)})
 
     def add(self, part: Sheet | Chart) -> Sheet | _Picture:
         if isinstance(part, Sheet):
-            texts = {"csv": part.csv(), "md": part.markdown(), "tex": part.latex()}
-            for suffix, text in texts.items():
-                self.files[f"table-{part.name}.{suffix}"] = text.encode(errors="replace")
+            texts = {".csv": part.csv(), ".md": part.markdown()}
+            for form in (latex.PAGE, latex.NARROW):
+                texts[f"{form.suffix}.tex"] = latex.latex(part, form, self._study_name)
+            for ending, text in texts.items():
+                self.files[f"table-{part.name}{ending}"] = text.encode(errors="replace")
             return part
-        files = self._figures[part.name]
-        self.files |= {f"figure-{part.name}.{suffix}": files[suffix] for suffix in ("svg", "pdf")}
-        kind, image = ("png", files["png"]) if "png" in files else ("svg+xml", files["svg"])
-        source = f"data:image/{kind};base64,{b64encode(image).decode()}"
-        self._room -= len(source)
-        return _Picture(part.name, part.caption, source if self._room > 0 else "")
+        figure = self._figures[part.name]
+        self.files |= {f"figure-{part.name}{end}": file for end, file in figure.exports.items()}
+        sources = [html.image_source(files) for files in figure]
+        self._room -= sum(map(len, sources))
+        return _Picture(part.name, part.caption, *(sources if self._room > 0 else []))
 
     def write(self, folder: Path) -> None:
         """Of the other files there, only those that an earlier report wrote are removed."""
@@ -82,8 +84,7 @@ def write_review_of(run: Run) -> None:
             page, exports = _page(Tables.of([run]))
             exports.write(path / EXPORTS)
             write_file(path / PAGE, page.encode())
-            if not (path / NOTEBOOK).exists():
-                write_atomically(path / NOTEBOOK, notebook(run.folder.record.title))
+            write_notebook(run.folder)
     except OSError as error:
         cure = "make room" if error.errno in NO_ROOM else "run labctl report on a copy"
         raise LabctlError(
@@ -98,7 +99,9 @@ def _page(results: Tables) -> tuple[str, _Exports]:
         *contents.sections(results, focus, contrasts, judgements),
         contents.validity_section(study),
     ]
-    exports = _Exports([part for section in planned for part in section.parts])
+    (record,) = study.records
+    parts = [part for section in planned for part in section.parts]
+    exports = _Exports(parts, Path(record.experiment).stem)
     *sections, checks = (
         {**vars(section), "parts": [exports.add(part) for part in section.parts]}
         for section in planned
@@ -111,14 +114,9 @@ def _page(results: Tables) -> tuple[str, _Exports]:
         title=study.title,
         testbed=study.testbed,
         extent=f"{count(len(study.trials), 'trial')} in {count(len(study.cells), 'cell')}.",
-        warnings=[
-            *expectations.warnings(study, judgements),
-            *validity.warnings(study),
-            *stalls.warnings(study),
-            *drift.warnings(study),
-        ],
-        findings=[*findings(study, contrasts, focus), *expectations.all_met(judgements)],
-        limits=focus.limits,
+        testbed_in_brief=testbed_kind(record.testbed).in_brief,
+        set_up=method.in_brief(study),
+        opening=Opening.of(focus, contrasts, judgements),
         sections=sections,
         validity=checks,
         diagram=method.diagram(study),

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Bounds = tuple[float, float]
 UNBOUNDED: Bounds = (-math.inf, math.inf)
+_STEADIER = "lower is steadier"
+"""Stability sounds as if more of it were better, so this goes wherever it is shown."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,18 @@ class Measure:
     @property
     def heading(self) -> str:
         return f"{self.name} ({self.unit})" if self.unit else self.name
+
+    @property
+    def axis_title(self) -> str:
+        """For a figure, which has no note to say how to read it."""
+        return f"{self.name} ({_STEADIER})" if self.column == STABILITY.column else self.heading
+
+    @property
+    def how_to_read(self) -> str:
+        """A sentence for a table's note, if one side is better."""
+        if self.column == STABILITY.column:
+            return f"For stability, {_STEADIER}."
+        return f"For the {self.noun}, {self.better} is better." if self.better else ""
 
     @property
     def noun(self) -> str:
@@ -147,6 +161,7 @@ _OF_FLOWS_ONLY = (
 )
 _BY_COLUMN = {each.column: each for each in (*_OF_TRIALS, *_OF_FLOWS_ONLY)}
 _NOUNS = {
+    STABILITY.name: f"stability ({_STEADIER})",
     VOLUME.name: "volume received",
     LOADED_RTT.name: "mean RTT under load",
     COMPLETION.name: "completion time",

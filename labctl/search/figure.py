@@ -31,7 +31,7 @@ def _figure(tried: Tried, winner: Cell | None, title: str) -> Figure:
     pair = _deciding_pair(tried)
     columns = 4 if len(varying) in (4, 7, 8) or len(varying) > 9 else 3
     rows = math.ceil(len(varying) / columns)
-    figure = Figure(figsize=(10, 3.8 + 2.4 * rows), layout="constrained")
+    figure = style.StyledFigure(figsize=(10, 3.8 + 2.4 * rows), layout="constrained")
     figure.suptitle(one_line(title), x=0.01, ha="left", fontweight="bold", wrap=True)
     places = figure.add_gridspec(1 + rows, columns, height_ratios=[1.4] + [1] * rows)
     course = figure.add_subplot(places[0, :-1] if pair else places[0, :])
@@ -68,7 +68,7 @@ def _dots(axes: Axes, tried: Tried, across: list[int], winner: Cell | None) -> N
     if blank := [x for x, e in zip(across, tried.entries, strict=True) if not e.outcome.valid]:
         at_the_foot = axes.get_xaxis_transform()
         axes.plot(blank, [0.02] * len(blank), "kx", transform=at_the_foot, label="no valid figure")
-    axes.set_ylabel(measure.heading.replace(" (", "\n("))
+    axes.set_ylabel(measure.axis_title.replace(" (", "\n("))
 
 
 def _kind(entry: Entry, winner: Cell | None) -> str:
@@ -97,7 +97,7 @@ def _map(axes: Axes, tried: Tried, pair: list[int], winner: Cell | None) -> None
     if winner:
         ring = {"s": 150, "facecolors": "none", "edgecolors": style.VERMILION, "linewidths": 1.8}
         axes.scatter([winner[pair[0]]], [winner[pair[1]]], **ring)  # type: ignore[arg-type]
-    axes.figure.colorbar(dots, ax=axes, label=tried.goal.measure.heading)
+    axes.figure.colorbar(dots, ax=axes, label=tried.goal.measure.axis_title)
     for side, number in zip("xy", pair, strict=True):
         _name_places(axes, side, tried.grid.axes[number])
 

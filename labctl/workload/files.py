@@ -105,7 +105,7 @@ def _hours(usage: LogUsage) -> Figure:
 
 
 def _figure(title: str, usage: LogUsage, height: float = 4.5) -> Figure:
-    figure = Figure(figsize=(9, height), layout="constrained")
+    figure = style.StyledFigure.of_height(height)
     name = one_line(usage.log.path.name)
     figure.suptitle(textwrap.fill(f"{title}: {name}", 90), x=0.01, ha="left")
     return figure

@@ -176,8 +176,8 @@ def test_rivals_are_ranked_by_their_total_and_their_shares_come_first(tmp_path):
         lambda kind, size: [kind, "reno"],
     )
     results = labctl.load(run)
-    found = [each for each in results.findings() if not each.startswith("Sensitive to bursts")]
-    assert "highest for kind bic, 75.0%, and lowest for kind htcp, 50.0%" in found[1]
+    found = results._opening().details
+    assert "highest for kind bic, 75.0%, and lowest for kind htcp, 50.0%" in found[0]
     assert [list(map(str, row)) for row in flow_sheets.rivals(Study(results)).rows] == [
         ["1", "htcp", "500.0", "250.0", "50.0"],
         ["2", "bic", "400.0", "300.0", "75.0"],

@@ -92,12 +92,13 @@ def test_a_miss_exits_1_with_the_value_and_leaves_the_trials_valid(bloat):
 def test_the_report_leads_with_what_changed_and_knows_that_less_delay_is_better(bloat):
     results, said = bloat
     assert "95th-percentile RTT (ms)" in said.output
-    assert results.findings()[1].startswith("Against drop-tail, fq_codel is better: the 95th-")
+    assert results.findings()[0].startswith("fq_codel gave the lowest 95th-percentile RTT")
+    assert results.findings()[2].startswith("Against drop-tail, fq_codel is better: the 95th-")
     figures = list(results._charts())
     assert figures[0] == "rtt-p95"
     assert {"rtt-distribution", "delay-goodput", "queue"} < set(figures)
-    assert "fq_codel is worse" in asking(results.path, measure="queue_drops").findings()[1]
-    assert "RTT" not in asking(results.path, measure="goodput_bps").findings()[1]
+    assert "fq_codel is worse" in asking(results.path, measure="queue_drops").findings()[2]
+    assert "RTT" not in asking(results.path, measure="goodput_bps").findings()[0]
 
 
 @pytest.mark.lab

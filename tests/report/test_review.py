@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -14,9 +13,9 @@ import nbformat
 import pytest
 from captures import MSS, Talk
 from markdown_it import MarkdownIt
-from nbclient import NotebookClient
+from report.notebooks import execute
 from scapy.utils import wrpcap
-from support import EXAMPLE, ROOT, rows
+from support import EXAMPLE, rows
 from synthetic import make_run, spoil
 
 import labctl
@@ -49,17 +48,6 @@ def review(run):
 
 def svg_texts(svg):
     return [node.text for node in ElementTree.fromstring(svg).findall(".//{*}text")]
-
-
-def execute(path):
-    notebook = nbformat.read(path, as_version=4)
-    nbformat.validate(notebook)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
-        NotebookClient(notebook, resources={"metadata": {"path": path.parent}}).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert not [output for output in outputs if output.get("name") == "stderr"]
-    return [output.data for output in outputs if "data" in output]
 
 
 @pytest.fixture(scope="module")
@@ -142,10 +130,6 @@ def test_the_notebook_runs_in_a_moved_folder(hostile, tmp_path):
     assert "script" not in opening.tags
     assert all("mathjax_ignore" in data["text/html"] for data in shown if "text/html" in data)
     assert sum("image/png" in data for data in shown) >= 4
-
-
-def test_the_tutorial_runs():
-    assert any("image/png" in data for data in execute(ROOT / "notebooks/tutorial.ipynb"))
 
 
 def test_the_users_files_are_kept_and_outdated_exports_go(cli, example):

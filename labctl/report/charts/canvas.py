@@ -11,14 +11,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from labctl.display.rendering import displayable
-from labctl.display.style import PALETTE, styled
+from labctl.display.style import PALETTE, StyledFigure, is_narrow, letters, styled
 from labctl.display.text import one_line
 from labctl.report.wording import setting
 from labctl.results.study import StudiedCell, Study
 
 MOST_PANELS = 12
-WIDTH = 9.0
+_MOST_STACKED = 3
+"""Panels of a narrow figure, beyond which they stand in pairs."""
+_NARROW_HEIGHT, _NARROW_PAIRED_HEIGHT = 0.62, 0.55
+"""Of a panel, as a share of its height in a wide figure."""
+_LEGEND_LINE_INCHES = 0.16
 _LOGARITHMIC_RANGE = 10
 MARKERS = "osD^vP*X"
 
@@ -32,68 +35,82 @@ class Chart:
     caption: str
     draw: Callable[[], Figure]
 
-    @classmethod
-    def drawn(cls, name: str, caption: str, figure: Figure) -> "Chart":
-        return cls(name, caption, lambda: figure)
-
-    def figure(self) -> Figure:
-        with styled():
-            return displayable(self.draw())
+    def figure(self, narrow: bool = False) -> Figure:
+        with styled(narrow):
+            return self.draw()
 
 
 class Canvas:
-    """A figure with a panel for each title."""
+    """A figure with a panel for each title. A narrow one stacks them, over its legend."""
 
-    def __init__(
-        self,
+    def __init__(self, study: Study, title: str, across: int, heights: Sequence[float]) -> None:
+        """Of no panels yet. `heights` are those of its rows in a wide figure."""
+        self.across, self._down = across, len(heights)
+        height = 1.2 + sum(heights)
+        if is_narrow():
+            height = 0.9 + sum(heights) * (_NARROW_HEIGHT if across == 1 else _NARROW_PAIRED_HEIGHT)
+        self.figure = StyledFigure.of_height(height)
+        self.figure.suptitle(fitted(title, letters(85), 3), x=0.01, ha="left", size="large")
+        self.figure.supxlabel(_source(study), x=0.01, ha="left", size="small", color="#555555")
+        # A legend below the panels would lie on the line of the source, but for a subfigure.
+        self._body = self.figure.subfigures(squeeze=False)[0, 0] if is_narrow() else self.figure
+        self._grid = self._body.add_gridspec(self._down, across)
+        self.panels: list[Axes] = []
+
+    @classmethod
+    def of_panels(
+        cls,
         study: Study,
         title: str,
         panels: Sequence[str],
         height: float | None = None,
         most_across: int = 3,
         share_y: bool = True,
-        across: int | None = None,
-    ) -> None:
-        across = across or min(len(panels), 2 if len(panels) == 4 else most_across)
+    ) -> "Canvas":
+        across = min(len(panels), most_across, 2 if len(panels) == 4 else 3)
+        if is_narrow():
+            across = 1 if len(panels) <= _MOST_STACKED else min(most_across, 2)
         down = math.ceil(len(panels) / across)
-        height = height or (3.4 if down == 1 else 2.2)
-        self.figure = Figure(figsize=(WIDTH, 1.2 + down * height), layout="constrained")
-        self.figure.suptitle(fitted(title, 85, 2), x=0.01, ha="left", size=12.5)
-        source = f"{fitted(study.title, 90)} · Testbed: {fitted(study.testbed, 30)}"
-        if not study.finished:
-            source += " · unfinished run"
-        self.figure.supxlabel(source, x=0.01, ha="left", size=8, color="#555555")
-        self._across = across
-        self.panels: list[Axes] = []
-        for place, name in enumerate(panels, 1):
-            first = self.panels[0] if share_y and self.panels else None
-            panel = self.figure.add_subplot(down, across, place, sharey=first)
-            panel.set_title(_title(name, 100 if across == 1 else 84 // across), size=9.5)
-            if first and (place - 1) % across:
-                panel.tick_params(labelleft=False)
-            self.panels.append(panel)
+        canvas = cls(study, title, across, [height or (3.4 if down == 1 else 2.2)] * down)
+        for place, name in enumerate(panels):
+            panel = canvas._add(*divmod(place, across), name)
+            if share_y and place:
+                panel.sharey(canvas.panels[0])
+                panel.tick_params(labelleft=not place % across)
+        return canvas
 
     @classmethod
     def in_rows(
         cls, study: Study, title: str, columns: Sequence[str], rows: Sequence[str]
     ) -> "Canvas":
         """Series in time: a column for each title, and a row with one scale for each heading."""
-        across = len(columns)
-        titles = [*columns, *[""] * (across * (len(rows) - 1))]
-        canvas = cls(
-            study, title, titles, 1.8 if len(rows) > 1 else 3, share_y=False, across=across
-        )
-        for place, panel in enumerate(canvas.panels):
-            if place % across:
-                panel.sharey(canvas.panels[place - place % across])
-                panel.tick_params(labelleft=False)
-            else:
-                panel.set_ylabel(fitted(rows[place // across], 16, 2))
-            if place >= across:
-                panel.sharex(canvas.panels[place % across])
-        for panel in canvas.panels[-across:]:
-            panel.set_xlabel("Time (s)")
+        across = min(len(columns), 2) if is_narrow() else len(columns)
+        down = len(rows) * math.ceil(len(columns) / across)
+        canvas = cls(study, title, across, [1.8 if down > 1 else 3] * down)
+        for row, heading in enumerate(rows):
+            for column, name in enumerate(columns):
+                band, place = divmod(column, across)
+                panel = canvas._add(band * len(rows) + row, place, "" if row else name)
+                if column:
+                    panel.sharey(canvas.panels[row * len(columns)])
+                if place:
+                    panel.tick_params(labelleft=False)
+                else:
+                    panel.set_ylabel(
+                        fitted(heading, 12, 3) if is_narrow() else fitted(heading, 16, 2)
+                    )
+                if row:
+                    panel.sharex(canvas.panels[column])
+                if row == len(rows) - 1:
+                    panel.set_xlabel("Time (s)")
         return canvas
+
+    def _add(self, row: int, column: int, title: str) -> Axes:
+        panel = self._body.add_subplot(self._grid[row, column])
+        width = letters(100) - 8 if self.across == 1 else letters(84) // self.across
+        panel.set_title(_title(title, width), size="small" if is_narrow() else 9.5)
+        self.panels.append(panel)
+        return panel
 
     def from_zero(self) -> None:
         """Once all is drawn."""
@@ -102,23 +119,41 @@ class Canvas:
             panel.set(xlim=(0, right), ylim=(-0.02 * top, top))
 
     def label(self, x: str, y: str) -> None:
-        for panel in self.panels[-self._across :]:
-            panel.set_xlabel(fitted(x, 100 // self._across, 2))
-        for panel in self.panels[:: self._across]:
-            panel.set_ylabel(fitted(y, 24 if len(self.panels) > self._across else 40, 2))
+        for panel in self.panels[-self.across :]:
+            panel.set_xlabel(fitted(x, letters(80) // self.across, 2))
+        tall = 40 if self._down == 1 else 24
+        for panel in self.panels[:: self.across]:
+            panel.set_ylabel(fitted(y, tall * 3 // 4 if is_narrow() else tall, 2))
 
     def legend(self, entries: Mapping[str, Artist], title: str = "") -> None:
+        names = [fitted(name, 40 if is_narrow() else 20, 3) for name in entries]
+        columns = 1
+        if is_narrow():
+            widest = max((len(line) for name in names for line in name.splitlines()), default=0)
+            columns = max(1, letters(110) // (widest + 6))
+            lines = math.ceil(sum(1 + name.count("\n") for name in names) / columns) + bool(title)
+            self.figure.set_figheight(self.figure.get_figheight() + lines * _LEGEND_LINE_INCHES)
         # Named afterwards, because matplotlib hides a name that starts with an underscore.
-        legend = self.figure.legend(
+        legend = self._body.legend(
             list(entries.values()),
             ["?"] * len(entries),
-            loc="outside right center",
+            loc="outside lower center" if is_narrow() else "outside right center",
+            ncols=columns,
             title=fitted(title, 18, 2),
             alignment="left",
-            fontsize=9,
+            fontsize=7 if is_narrow() else 9,
         )
-        for text, name in zip(legend.get_texts(), entries, strict=True):
-            text.set_text(fitted(name, 20, 3))
+        for text, name in zip(legend.get_texts(), names, strict=True):
+            text.set_text(name)
+
+
+def _source(study: Study) -> str:
+    testbed = f"Testbed: {fitted(study.testbed, 30)}"
+    if not study.finished:
+        testbed += " · unfinished run"
+    if is_narrow():
+        return f"{fitted(study.title, letters(130), 2)}\n{testbed}"
+    return f"{fitted(study.title, 110)} · {testbed}"
 
 
 def colour(place: int) -> str:

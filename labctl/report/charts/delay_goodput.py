@@ -38,7 +38,7 @@ def chart(study: Study) -> Chart | None:
         return [_point(c.labels[axis], labels.index(c.labels[axis]), c, None) for c in group]
 
     def draw() -> Figure:
-        canvas = Canvas(study, "Delay against goodput", titles)
+        canvas = Canvas.of_panels(study, "Delay against goodput", titles)
         entries: dict[str, Artist] = {}
         every = [[point for point in points(group) if point.median_ms > 0] for group in groups]
         for panel, own in zip(canvas.panels, every, strict=True):

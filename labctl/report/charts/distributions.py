@@ -58,7 +58,7 @@ def chart(study: Study, what: Spread) -> Chart | None:
         ]
 
     def draw() -> Figure:
-        canvas = Canvas(study, f"Distribution of {_noun(what)}", titles)
+        canvas = Canvas.of_panels(study, f"Distribution of {_noun(what)}", titles)
         entries: dict[str, Artist] = {}
         every_ms: list[float] = []
         for panel, group in zip(canvas.panels, groups, strict=True):

@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from labctl.display.style import PALETTE
+from labctl.display.style import PALETTE, letters
 from labctl.plan.trial import Setup
 from labctl.report.charts.canvas import (
     MOST_PANELS,
@@ -34,14 +34,14 @@ from labctl.results.measures import (
 from labctl.results.study import Observation, Record, StudiedCell, Study
 
 _MOST_SHARES, _MOST_POINTS, _COMPARABLE_RATES = 40, 600, 20
-_SERIES = (
-    GOODPUT,
-    Measure("cwnd_bytes", "Congestion window", "MB", 1e-6),
-    Measure("rtt_s", LOADED_RTT.name, LOADED_RTT.unit, LOADED_RTT.scale),
-    PING_RTT,
-    PACING_RATE,
-    DELIVERY_RATE,
-)
+SERIES = {
+    "goodput": GOODPUT,
+    "cwnd": Measure("cwnd_bytes", "Congestion window", "MB", 1e-6),
+    "rtt": Measure("rtt_s", LOADED_RTT.name, LOADED_RTT.unit, LOADED_RTT.scale),
+    "ping": PING_RTT,
+    "pacing": PACING_RATE,
+    "delivery": DELIVERY_RATE,
+}
 
 
 def shares(study: Study) -> Chart:
@@ -51,7 +51,9 @@ def shares(study: Study) -> Chart:
     groups = [(cell, group) for cell in cells for group in cell.sharing]
 
     def draw() -> Figure:
-        canvas = Canvas(study, "Each flow's share of the goodput", [""], 0.7 + 0.24 * len(groups))
+        canvas = Canvas.of_panels(
+            study, "Each flow's share of the goodput", [""], 0.7 + 0.24 * len(groups)
+        )
         (panel,) = canvas.panels
         entries: dict[str, Artist] = {}
         taken = [0.0] * len(groups)
@@ -66,12 +68,12 @@ def shares(study: Study) -> Chart:
                 bars = panel.barh(y, list(own.values()), 0.8, left, color=colour(index))
                 ink = "white" if colour(index) in (PALETTE[0], PALETTE[6]) else "black"
                 texts = [f"{share:.0f}" if share > 5 else "" for share in own.values()]
-                panel.bar_label(bars, texts, label_type="center", color=ink, size=8)
+                panel.bar_label(bars, texts, label_type="center", color=ink, size="small")
                 entries[name] = bars.patches[0]
                 for row, share in own.items():
                     taken[row] += share
         names = [_bar_name(study, cell, group) for cell, group in groups]
-        panel.set_yticks(range(0, -len(groups), -1), names, size=9)
+        panel.set_yticks(range(0, -len(groups), -1), names, size="small")
         panel.set(xlim=(0, 100), ylim=(0.4 - len(groups), 0.6))
         panel.grid(visible=False)
         canvas.label("Share (%)", ", ".join(study.varying))
@@ -90,7 +92,7 @@ def _bar_name(study: Study, cell: StudiedCell, group: list[Record]) -> str:
     if len(group) < len(cell.own_flows):
         parts.append(group_name(cell, group).removeprefix("the flows "))
     marks = (drift.mark(cell, "share", flow["flow"]) for flow in group)
-    return f"{fitted(', '.join(parts), 40)} {max(marks)}".rstrip()
+    return f"{fitted(', '.join(parts), letters(56))} {max(marks)}".rstrip()
 
 
 def timelines(study: Study) -> Chart | None:
@@ -102,7 +104,7 @@ def timelines(study: Study) -> Chart | None:
         titles = [setting(c, study.varying) or f"trial {c.valid[0].number}" for c in cells]
         rates = [cell.valid[0].value(GOODPUT.column) for cell in cells]
         alike = max(rates) <= _COMPARABLE_RATES * min(rates)
-        canvas = Canvas(study, "Goodput over time", titles, share_y=alike)
+        canvas = Canvas.of_panels(study, "Goodput over time", titles, share_y=alike)
         entries: dict[str, Artist] = {}
         names = names_in(cells)
         for panel, cell in zip(canvas.panels, cells, strict=True):
@@ -121,17 +123,23 @@ def timelines(study: Study) -> Chart | None:
     return Chart("timelines", caption + partial_view(cells, every), draw) if cells else None
 
 
-def one_trial(study: Study, cell: StudiedCell, trial: Observation) -> Chart:
+def series_of(trial: Observation) -> dict[str, Measure]:
+    """Those that it has values of."""
+    known = _intervals(trial).dropna(axis="columns", how="all")
+    return {name: measure for name, measure in SERIES.items() if measure.column in known}
+
+
+def one_trial(study: Study, cell: StudiedCell, trial: Observation, shown: list[Measure]) -> Chart:
     def draw() -> Figure:
-        known = _intervals(trial).dropna(axis="columns", how="all")
-        shown = [measure for measure in _SERIES if measure.column in known] or [GOODPUT]
+        end_s = _intervals(trial).end_s.max()
         title = f"Trial {trial.number} ({trial.row['status']}){at(cell, list(study.axes))}"
-        canvas = Canvas(study, title, [""] * len(shown), 1.9, most_across=1, share_y=False)
+        height = 1.9 if len(shown) > 1 else None
+        canvas = Canvas.of_panels(study, title, [""] * len(shown), height, 1, share_y=False)
         entries: dict[str, Artist] = {}
         for panel, measure in zip(canvas.panels, shown, strict=True):
             entries |= _lines(panel, cell, trial, measure, names_of([trial]))
             _from_zero(panel)
-            panel.set_xlim(0, 1.02 * known.end_s.max() if "end_s" in known else None)
+            panel.set_xlim(0, 1.02 * end_s if end_s > 0 else None)
             panel.set_ylabel(fitted(measure.heading, 20, 2))
         canvas.panels[-1].set_xlabel("Time (s)")
         if entries:

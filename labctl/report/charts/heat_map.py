@@ -4,12 +4,14 @@ import math
 
 from matplotlib.figure import Figure
 
+from labctl.display.style import is_narrow
 from labctl.report.charts.canvas import Canvas, Chart, fitted, panels_of, slant_labels, spread
 from labctl.report.findings import drift
 from labctl.results.measures import ASYMMETRY, FAIRNESS, Measure
 from labctl.results.study import Study
 
-_MOST_MAPS, _MOST_WRITTEN, _MOST_TICKS = 4, 10, 16
+_MOST_MAPS, _MOST_TICKS = 4, 16
+_MOST_WRITTEN, _MOST_WRITTEN_NARROW = 10, 7
 
 
 def chart(study: Study, measure: Measure, down: str, across: str, caption: str) -> Chart:
@@ -24,7 +26,10 @@ def chart(study: Study, measure: Measure, down: str, across: str, caption: str) 
 
     def draw() -> Figure:
         height = min(1.6 + 0.36 * len(rows), 5)
-        canvas = Canvas(study, f"{measure.name} by {down} and {across}", titles, height, 2)
+        title = f"{measure.name} by {down} and {across}"
+        canvas = Canvas.of_panels(study, title, titles, height, 1 if is_narrow() else 2)
+        most_written = _MOST_WRITTEN_NARROW if is_narrow() else _MOST_WRITTEN
+        has_room = len(rows) <= _MOST_WRITTEN and len(columns) <= most_written
         for panel, cells in zip(canvas.panels, groups, strict=True):
             found = {(cell.labels[down], cell.labels[across]): cell for cell in cells}
             grid = [
@@ -37,20 +42,22 @@ def chart(study: Study, measure: Measure, down: str, across: str, caption: str) 
             image = panel.imshow(
                 grid, colours, vmin=least, vmax=most, aspect="auto", interpolation="none"
             )
-            for y, line in enumerate(grid if max(len(rows), len(columns)) <= _MOST_WRITTEN else []):
+            for y, line in enumerate(grid if has_room else []):
                 for x, value in enumerate(line):
                     if not math.isnan(value):
                         red, green, blue, _ = image.cmap((value - least) / (most - least or 1))
                         ink = "black" if 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 else "white"
                         text = f"{round(value, 2) + 0.0:.2f}" if measure in fixed else _short(value)
-                        panel.text(x, y, text, color=ink, ha="center", va="center", size=8)
+                        panel.text(x, y, text, color=ink, ha="center", va="center", size="small")
             for axis, labels in ((panel.xaxis, columns), (panel.yaxis, rows)):
-                shown = spread(range(len(labels)), _MOST_TICKS)
+                shown = spread(range(len(labels)), _MOST_WRITTEN if is_narrow() else _MOST_TICKS)
                 axis.set_ticks(shown, labels=[fitted(labels[place], 18) for place in shown])
             slant_labels(panel)
             panel.grid(visible=False)
         canvas.label(*(_axis_title(study, axis) for axis in (across, down)))
-        canvas.figure.colorbar(image, ax=canvas.panels, label=measure.heading, aspect=30)
+        canvas.panels[0].figure.colorbar(
+            image, ax=canvas.panels, label=measure.axis_title, aspect=30
+        )
         return canvas.figure
 
     name = f"{measure.slug}-map"

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator
 
-from labctl.display.style import PALETTE
+from labctl.display.style import PALETTE, letters
 from labctl.report.charts import ranked
 from labctl.report.charts.canvas import (
     MARKERS,
@@ -63,13 +63,13 @@ def chart(study: Study, name: str, title: str, unit: str, points: Points, captio
     titles, groups, partial_view = panels_of(study, list(points), roles.panels)
 
     def draw() -> Figure:
-        canvas = Canvas(study, title, titles)
+        canvas = Canvas.of_panels(study, title, titles)
         entries: dict[str, Artist] = {}
         fill = _curves if roles.along == study.sweep else _bars
         for panel, cells in zip(canvas.panels, groups, strict=True):
             entries |= fill(panel, study, roles, points, cells)
             panel.axhline(0, color="black", linewidth=0.8)
-            _ticks(panel, study, roles.along, min(len(groups), 3))
+            _ticks(panel, study, roles.along, canvas.across)
         canvas.label(axis_title(study, roles.along), unit)
         if roles.series:
             order = [label for label in study.axes[roles.series] if label in entries]
@@ -134,8 +134,8 @@ def _curves(
 def _ticks(panel: Axes, study: Study, axis: str, across: int) -> None:
     if axis != study.sweep:
         labels = study.labels(axis)
-        shown = spread(list(enumerate(labels)), 36 // across)
-        crowded = max(map(len, labels)) * len(shown) > 66 // across
+        shown = spread(list(enumerate(labels)), letters(36) // across)
+        crowded = max(map(len, labels)) * len(shown) > letters(66) // across
         names = [fitted(label, 18, 2) for _, label in shown]
         panel.set_xticks([place for place, _ in shown], names)
         if crowded:
@@ -147,7 +147,8 @@ def _ticks(panel: Axes, study: Study, axis: str, across: int) -> None:
         panel.set_xscale("log")
         panel.xaxis.set_minor_locator(NullLocator())
     places = {label: math.log(n) if logarithmic else n for label, n in numbers.items()}
-    room = (max(places.values()) - min(places.values())) * (max(map(len, places)) + 2) * across / 72
+    share = (max(map(len, places)) + 2) * across / letters(72)
+    room = share * (max(places.values()) - min(places.values()))
     kept: list[str] = []
     for label in sorted(places, key=places.__getitem__):
         if not kept or places[label] - places[kept[-1]] >= room:

@@ -5,13 +5,15 @@ import math
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from labctl.display.style import PALETTE
+from labctl.display.style import PALETTE, is_narrow, letters
 from labctl.display.text import decimals_for
 from labctl.report.charts.canvas import Canvas, Chart, colour, fitted, panels_of
 from labctl.report.charts.points import WHISKERS, Points, errors
 from labctl.results.study import Study
 
 _MOST_BARS = 40
+_TALLEST_STACK = 12
+"""In a wide figure's inches. A narrow one is then as tall as a page."""
 
 
 def chart(
@@ -25,12 +27,13 @@ def chart(
 
     def draw() -> Figure:
         height = 0.7 + 0.36 * min(most, _MOST_BARS)
-        canvas = Canvas(study, title, titles, height, most_across=2, share_y=False)
+        across = 1 if is_narrow() and height * len(groups) < _TALLEST_STACK else 2
+        canvas = Canvas.of_panels(study, title, titles, height, across, share_y=False)
         for panel, cells in zip(canvas.panels, groups, strict=True):
             if panel is not canvas.panels[0]:
                 panel.sharex(canvas.panels[0])
             own = {cell: points[cell] for cell in cells}
-            _bars(panel, study, axes, own, 48 if len(groups) == 1 else 24)
+            _bars(panel, study, axes, own, letters(48) // canvas.across)
         canvas.label(unit, ", ".join(axes))
         return canvas.figure
 
@@ -49,7 +52,9 @@ def _bars(panel: Axes, study: Study, axes: list[str], points: Points, name_width
     for place, (value, _, high, _) in zip(y, shown, strict=True):
         end = max(0, high if math.isfinite(high) else value)
         text = f"{value:.{min(decimals_for(value, 0), 3)}f}"
-        panel.annotate(text, (end, place), (4, 0), textcoords="offset points", va="center", size=9)
+        panel.annotate(
+            text, (end, place), (4, 0), textcoords="offset points", va="center", size="small"
+        )
     names = (", ".join(cell.labels[axis] for axis in axes) for cell in order)
     panel.set_yticks(y, [fitted(name, name_width, 2) for name in names])
     panel.margins(x=0.08, y=0.3 / len(order))

@@ -95,7 +95,7 @@ def of_means(study: Study, measure: Measure) -> Chart:
         f"The share of {first_flow_name(study.cells)}" if of_first else _subject(study, measure)
     )
     title = f"{subject} by {listed(filter(None, (roles.along, roles.series)))}"
-    return means.chart(study, measure.slug, title, measure.heading, points, _WHISKERS + note)
+    return means.chart(study, measure.slug, title, measure.axis_title, points, _WHISKERS + note)
 
 
 def _subject(study: Study, measure: Measure) -> str:

@@ -47,7 +47,7 @@ def chart(study: Study, is_asked: bool) -> Chart | None:
                 panel.plot(own.end_s, heights, ".", color="#333333", markersize=4)
         canvas.from_zero()
         for panel in canvas.panels[2 * len(cells) :]:
-            panel.set_yticks(range(len(_PHASES)), _PHASES, size=8)
+            panel.set_yticks(range(len(_PHASES)), _PHASES, size="small")
             panel.set_ylim(-0.5, len(_PHASES) - 0.5)
         canvas.legend(entries)
         return canvas.figure

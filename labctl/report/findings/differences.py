@@ -66,9 +66,7 @@ def _winners(study: Study, rankings: list[Ranking], measure: Measure) -> Iterato
     for won in sorted(wins.values(), key=len, reverse=True)[:_MOST_WINNERS]:
         yield f"The {_win(study, axis, won, measure)}."
     if rest := sorted(wins, key=lambda label: -len(wins[label]))[_MOST_WINNERS:]:
-        best = (
-            "fastest is" if _is_race(study, axis, measure) else f"{_best(measure)} is with {axis}"
-        )
+        best = "fastest is" if is_race(study, axis, measure) else f"{_best(measure)} is with {axis}"
         yield f"Elsewhere, the {best} {listed(rest, 'or')}; see the ranking."
     if level:
         means = sorted(cell.estimate(measure.column).mean for cell in level)
@@ -89,7 +87,7 @@ def _winners(study: Study, rankings: list[Ranking], measure: Measure) -> Iterato
         names = study.labels(axis, [*close, *(each.cells[0] for each in undecided)])
         few = len(names) < len(study.labels(axis)) and len(names) <= _MOST_RIVALS
         ending = f": {listed(names)} are too close to call" if few else ""
-        if not _is_race(study, axis, measure):
+        if not is_race(study, axis, measure):
             yield f"No value of {axis} clearly gives the {_best(measure)}{where}{ending}."
         else:
             yield f"No {axis} is clearly the fastest{where}{ending}."
@@ -103,7 +101,7 @@ def _without_baseline(study: Study, rankings: list[Ranking], measure: Measure) -
     failed = [cell for cell in study.cells if cell.labels[axis] == baseline and not cell.valid]
     if not failed:
         return
-    name = _named(study, axis, baseline)
+    name = named(study, axis, baseline)
     yield f"The baseline, {name}, has no valid trial{scope(study, failed, others)}."
     settings, groups, wins = study.groups(others, failed), study.groups(others), defaultdict(list)
     for each in rankings:
@@ -134,7 +132,7 @@ def _best(measure: Measure) -> str:
     return f"{'lowest' if measure.better == 'lower' else 'highest'} {measure.noun}"
 
 
-def _is_race(study: Study, axis: str, measure: Measure) -> bool:
+def is_race(study: Study, axis: str, measure: Measure) -> bool:
     """Whether its labels can be called fast and slow."""
     return measure == GOODPUT and not _is_setting(study, axis)
 
@@ -146,7 +144,7 @@ def _is_setting(study: Study, axis: str) -> bool:
     )
 
 
-def _named(study: Study, axis: str, label: str) -> str:
+def named(study: Study, axis: str, label: str) -> str:
     return f"{axis} {label}" if _is_setting(study, axis) else label
 
 
@@ -164,7 +162,7 @@ def _gains(study: Study, gains: list[Contrast], measure: Measure) -> Iterator[st
         clear = _clear(own)
         if len(study.labels(axis)) > 2 and all(c.comparison.verdict == "within 1%" for c in own):
             continue
-        base, name = _named(study, axis, baseline), _named(study, axis, label)
+        base, name = named(study, axis, baseline), named(study, axis, label)
         sentence = f"Against {base}, {name} {_outcomes(study, axis, own, measure)}."
         if clear:
             most = max(clear, key=lambda each: abs(_gap(each, measure)))

@@ -21,14 +21,8 @@ def findings(study: Study, contrasts: Contrasts, focus: Focus | None = None) -> 
         if not study.trials:
             return ["No trial has finished, so there is nothing to conclude."]
         return [f"No trial of {len(study.trials)} is valid, so there is nothing to conclude."]
-    focus, found = focus or Focus.of(study), []
-    if all(len(cell.valid) == 1 for cell in measured):
-        found.append(
-            "No cell has more than one valid trial, which allows no conclusion: any difference "
-            "may be chance. What follows is only what was seen; repeat it to test it."
-        )
-    found += focus.remarks
-    found += _of_focus(focus)
+    focus = focus or Focus.of(study)
+    found = [*_of_focus(focus)]
     found += _of_rates(study, contrasts, focus, measured)
     found += observations.after_warmup(study, measured)
     told = [each for each in focus.runners_up if each != focus.measure]

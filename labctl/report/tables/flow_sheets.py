@@ -87,7 +87,7 @@ def behaviour(study: Study) -> Sheet | None:
         for cell in study.cells
     ]
     header = [*study.varying, *(measure.heading for measure in shown)]
-    title, note = "Stability, delay and loss", f"{MEANS} A lower stability is steadier."
+    title, note = "Stability, delay and loss", f"{MEANS} {measures.STABILITY.how_to_read}"
     if any(
         relevance.has_several_paths(cell.manifest.trial.setup)
         for cell in study.cells
@@ -148,7 +148,8 @@ def shares(study: Study) -> Sheet | None:
             row.append(flow["direction"])
     note = (
         f"{MEANS} A share is among the flows of one bottleneck, while all of those were active, "
-        f"without cross traffic.{drift.note(study, 'share', measures.GOODPUT.column)}"
+        f"without cross traffic. {measures.STABILITY.how_to_read}"
+        f"{drift.note(study, 'share', measures.GOODPUT.column)}"
     )
     details = {"Drift": [drift.remark(cell) for cell, _ in flows]}
     title = "Each flow's goodput and share"

@@ -47,12 +47,12 @@ def summary(study: Study, lead: Measure = GOODPUT) -> Sheet:
                 # An axis may be called n.
                 details[f"{whole} (of the cell)" if whole in down else whole].append(fact)
         means = [
-            _mean(found[column][0], measure) if column in found else ""
+            marked_mean(found[column][0], measure) if column in found else ""
             for measure in shown
             for column in columns
         ]
         rows.append([*key, *means])
-    note = MEANS + (" A GByte is 2^30 bytes." if lead == GOODPUT else which_is_better(lead))
+    note = f"{MEANS} {'A GByte is 2^30 bytes.' if lead == GOODPUT else lead.how_to_read}".strip()
     if study.is_two_way and study.trials[0].flow is None:
         note += " Where flows go both ways, rates are sums of the two directions."
     if any(isinstance(entry, Amount) and "*" in entry.mark for row in rows for entry in row):
@@ -62,10 +62,6 @@ def summary(study: Study, lead: Measure = GOODPUT) -> Sheet:
     title = min(kinds, key=lambda kind: kind.records_set_up).rates_title  # the weakest claim
     title = title if lead == GOODPUT else lead.name
     return Sheet("summary", title, study.testbed, [*down, *header], rows, note, details)
-
-
-def which_is_better(measure: Measure) -> str:
-    return f" For the {measure.noun}, {measure.better} is better." if measure.better else ""
 
 
 def _name(table: str, measure: Measure) -> str:
@@ -81,7 +77,7 @@ def _details(cell: StudiedCell) -> list[str | int]:
     return [len(cell.valid), len(left_out), one_line(which), drift.remark(cell)]
 
 
-def _mean(cell: StudiedCell, measure: Measure) -> Amount:
+def marked_mean(cell: StudiedCell, measure: Measure) -> Amount:
     estimate = cell.estimate(measure.column)
     amount = measure.amount(estimate.mean) if measure is VOLUME else measure.mean(estimate)
     mark = "*" if len(cell.valid) < len(cell.trials) or 0 < estimate.n < len(cell.valid) else ""
@@ -156,4 +152,6 @@ def trials(study: Study, lead: Measure = GOODPUT) -> Sheet:
     ]
     header = [*study.axes, "Repetition", "Trial", *(m.heading for m in measures), "Status"]
     note = "Only trials whose status is ok count in the means."
+    if lead != GOODPUT:
+        note = f"{note} {lead.how_to_read}".strip()
     return Sheet("trials", "Every trial", study.testbed, header, rows, note)
