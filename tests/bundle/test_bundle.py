@@ -65,7 +65,8 @@ def test_what_cannot_be_undone_stays_in_the_journal(tmp_path):
 
 
 def test_a_phase_that_is_killed_does_not_record_success(tmp_path):
-    library("timeout 0.5 bash -c '. ./lib.sh; begin prepare; sleep 60'")
+    phase = ". ./lib.sh; begin prepare; touch begun; while :; do sleep 0.05; done"
+    library(f"timeout 120 bash -c '{phase}' & it=$!; insist 60 test -e begun; kill $it; wait $it")
     assert (tmp_path / "raw/prepare.status").read_text() == "124\n"
 
 
@@ -81,8 +82,8 @@ def test_stop_spares_a_process_that_only_has_the_same_number(tmp_path):
 def test_stop_hears_a_program_out_and_leaves_none(tmp_path, coreutils, trap, said):  # noqa: F811
     loop = "echo $$ >own.pid; while :; do sleep 0.05; done"
     (tmp_path / "slow").write_text(f"trap \"trap '' TERM; {trap}\" TERM; {loop}")
-    steps = "start it 60 stdbuf -o1M bash slow; await it test -s own.pid; stop it; cat raw/it"
-    done = library(f"{steps}; pause 0.1; ! running own")
+    steps = "start it 300 stdbuf -o1M bash slow; await it test -s own.pid; stop it; cat raw/it"
+    done = library(f"{steps}; gone() {{ ! running own; }}; insist 60 gone")
     assert (done.returncode, done.stdout) == (0, said)
 
 

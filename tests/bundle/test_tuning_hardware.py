@@ -109,9 +109,10 @@ def test_a_size_that_the_driver_rounds_fails_the_trial_and_is_undone(server):
     assert (on_host(". ./lib.sh; run_journal").returncode, state()) == (0, before)
 
 
-# Prints the largest bundle among the first 500 of a transfer.
+# Prints a transfer's largest bundle, once it has seen 500 and one of them is above its argument.
+# Bundles grow with the rate, which takes longer on a busy machine.
 FLOOD = """\
-import os, socket, threading
+import os, socket, sys, threading, time
 tap = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(0x86DD))
 listener = socket.create_server(("::1", 0), family=socket.AF_INET6)
 sender = socket.create_connection(listener.getsockname()[:2])
@@ -122,7 +123,10 @@ def repeat(action, argument):
         action(argument)
 for job in ((sender.sendall, bytes(2**22)), (receiver.recv, 2**22)):
     threading.Thread(target=repeat, args=job).start()
-print(max(tap.recv_into(bytearray(1), 1, socket.MSG_TRUNC) for _ in range(500)), flush=True)
+largest, deadline = 0, time.monotonic() + 60
+while largest <= int(sys.argv[1]) and time.monotonic() < deadline:
+    largest = max(largest, *(tap.recv_into(bytearray(1), 1, socket.MSG_TRUNC) for _ in range(500)))
+print(largest, flush=True)
 os._exit(0)
 """
 
@@ -132,7 +136,7 @@ def test_big_tcp_sends_bundles_beyond_64_kib(size, least):
     (line,) = hardware.of_link(tuning(f"{{gso_max_size: {size}}}"), "lo", ipv6=True).values()
     write(FLOOD, "flood.py")
     write(whole_library(), "lib.sh")
-    sends = f"ip link set lo mtu 1500 up; {line}; {sys.executable} flood.py"
+    sends = f"ip link set lo mtu 1500 up; {line}; {sys.executable} flood.py {least}"
     done = on_host(f"mkdir raw; . ./lib.sh; {sends}")
     if Path("raw/skipped").exists():
         pytest.skip("this machine is too old for BIG TCP")

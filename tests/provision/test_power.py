@@ -276,7 +276,7 @@ def ipmi_address():
     command = ["ipmi_sim", "-n", "-c", "lan.conf", "-f", "commands", "-s", "."]
     with subprocess.Popen(command) as simulator:
         try:
-            eventually(lambda: f"0100007F:{port:04X}" in Path("/proc/net/udp").read_text(), 10)
+            eventually(lambda: f"0100007F:{port:04X}" in Path("/proc/net/udp").read_text())
             yield f"127.0.0.1:{port}"
         finally:
             simulator.kill()

@@ -51,7 +51,7 @@ def ports():
     log = write("", "log")
     with subprocess.Popen(["unshare", "--mount", "bash", "-ec", START]) as sshd:
         try:
-            eventually(lambda: log.read_text().count("listening") == len(ports), 10)
+            eventually(lambda: log.read_text().count("listening") == len(ports))
             yield ports
         finally:
             sshd.terminate()

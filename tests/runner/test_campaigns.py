@@ -1,10 +1,11 @@
 """Runs in the virtual lab that are killed, starved of disk, or fail in the set-up."""
 
+import itertools
 import os
 import signal
 import subprocess
 import sys
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import killed
@@ -12,6 +13,7 @@ import pytest
 from support import eventually, rows, sets, write
 
 import labctl
+from labctl.testbed.virtual.guest import Guest
 
 pytestmark = pytest.mark.lab
 
@@ -46,7 +48,7 @@ def test_kills_and_an_extension_change_no_number(cli, calm, tmp_path):
     ):
         command = killed.command(*moment, *RUN, *sets(f"repeat={repeat}"))
         assert subprocess.call(command) == -signal.SIGKILL
-        eventually(lambda: not killed.processes_in(tmp_path / "out"), seconds=10)
+        eventually(lambda: not killed.processes_in(tmp_path / "out"))
     first = Path("out/trials/000001/outcome.json").stat()
     result = cli(*RUN)
     assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "Report: out/report.html")
@@ -66,16 +68,45 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", tmp_path / "out"], check=True)
 
 
-def test_a_disk_that_fills_in_mid_trial_costs_only_that_trial(cli, calm, small_disk):
+@pytest.fixture
+def in_mid_trial(monkeypatch):
+    """Has something happen to the Nth guest, which waits for that before its sender's probe."""
+
+    def arrange(nth, action):
+        run, guests = Guest.run, itertools.count(1)
+
+        def act(folder):
+            eventually((folder / "waiting").exists, 120)
+            try:
+                action()
+            finally:
+                (folder / "waiting").unlink()
+
+        def interrupted(guest, folder, *rest):
+            if next(guests) != nth:
+                return run(guest, folder, *rest)
+            probe = folder / "hosts/client/probe.sh"
+            # A loop that never sleeps holds the guest's clock, so no deadline passes there.
+            wait = ": >/run/trial/waiting; while [ -e /run/trial/waiting ]; do :; done"
+            write(f"{wait}\n{probe.read_text()}", probe)
+            with ThreadPoolExecutor() as pool:
+                acted = pool.submit(act, folder)
+                failure = run(guest, folder, *rest)
+            acted.result()
+            return failure
+
+        monkeypatch.setattr(Guest, "run", interrupted)
+
+    return arrange
+
+
+def test_a_disk_that_fills_in_mid_trial_costs_only_that_trial(cli, calm, small_disk, in_mid_trial):
     def fill():
-        eventually(lambda: Path("out/trials.csv").exists() and rows("out/trials.csv"), 120)
-        eventually(lambda: list(Path().glob("out/trials/.*.partial/testbed/console.log")))
+        eventually(lambda: rows("out/trials.csv"))
         subprocess.call("cat /dev/zero >out/filler", shell=True)
 
-    filler = threading.Thread(target=fill)
-    filler.start()
+    in_mid_trial(2, fill)
     result = cli(*RUN)
-    filler.join()
     assert (result.exit_code, "--resume --out out" in result.stderr) == (1, True)
     assert "filled up" in result.stderr or "No space left" in result.stderr
     assert list(labctl.load("out").trials.status) == ["ok"]
@@ -84,15 +115,14 @@ def test_a_disk_that_fills_in_mid_trial_costs_only_that_trial(cli, calm, small_d
     assert (rows("out/trials.csv"), Path("out/attempts").exists()) == (calm, False)
 
 
-def test_a_guest_that_dies_is_tried_again_and_both_attempts_are_kept(cli, calm, tmp_path):
+def test_a_guest_that_dies_is_tried_again_and_both_attempts_are_kept(
+    cli, calm, tmp_path, in_mid_trial
+):
     def kill_the_guest():
-        eventually(lambda: list(Path().glob("out/trials/.*.partial/hosts/*/raw/probe.log")), 120)
         os.killpg(os.getpgid(min(killed.processes_in(tmp_path / "out"))), signal.SIGKILL)
 
-    killer = threading.Thread(target=kill_the_guest)
-    killer.start()
+    in_mid_trial(1, kill_the_guest)
     result = cli(*RUN, *sets("repeat=1"))
-    killer.join()
     assert (result.exit_code, "will be tried again" in result.stderr) == (0, True)
     assert rows("out/trials.csv") == calm[:1]
     (attempt,) = Path("out/attempts").iterdir()

@@ -118,15 +118,15 @@ def test_the_numbers_equal_local_ones_although_a_worker_is_killed(cli, cluster):
 
 @pytest.mark.lab
 def test_a_late_worker_gets_the_kernel_and_its_guest_ends_with_the_controller(cluster):
-    run = cluster.run(*sets("duration=1h"))
+    run = cluster.run(*sets("duration=12h"))  # left alone, its guest would go on for minutes
     eventually(lambda: list(Path().glob("out/trials/.*.partial")), seconds=240)
     cluster.worker("late")
     eventually(lambda: len(cluster.guests("late")) > 5, seconds=240)
     run.kill()
     assert "has no workers; waiting" in run.communicate()[1]
-    eventually(lambda: not cluster.guests("late"), seconds=20)
+    eventually(lambda: not cluster.guests("late"))
 
-    run = cluster.run(*sets("duration=1h"), "--resume")
+    run = cluster.run(*sets("duration=12h"), "--resume")
     eventually(lambda: len(cluster.guests("late")) > 5, seconds=240)
     cluster.scheduler.kill()
     said = run.communicate(timeout=90)[1]

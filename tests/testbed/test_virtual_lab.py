@@ -204,7 +204,7 @@ def processes_in(folder):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_guest_outlives_the_controller(tmp_path, ending):
     out = tmp_path / "out"
-    overrides = sets("matrix.t=[1s, 1h]", "duration=$t")
+    overrides = sets("matrix.t=[1s, 12h]", "duration=$t")
     command = [sys.executable, "-m", "labctl", "run", write(SMALL), *overrides, "--jobs", "2"]
     with subprocess.Popen([*command, "--out", out], stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -215,7 +215,7 @@ def test_no_guest_outlives_the_controller(tmp_path, ending):
             process.send_signal(ending)
         assert "Traceback" not in process.communicate(timeout=30)[1]
     assert process.returncode == (-9 if ending == signal.SIGKILL else 1)
-    eventually(lambda: not processes_in(out), seconds=10)
+    eventually(lambda: not processes_in(out))  # left alone, the guest would go on for minutes
     assert list(labctl.load(out).trials.status) == ["ok"]
 
 
