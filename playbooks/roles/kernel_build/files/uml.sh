@@ -3,8 +3,11 @@
 # `m` are left for labctl to build when a trial needs them, from kit.tar.gz.
 arch=(ARCH=um)
 
-# A third of the source's bytes.
-unneeded=(--exclude='*/drivers/gpu/drm/amd/include' --exclude='*/arch/*/boot/dts')
+# Over half of the source's bytes, which are for hardware that User-Mode Linux cannot have.
+unneeded=(--exclude='*/arch/*/boot/dts' --exclude='*/Documentation/devicetree')
+for folder in drivers/{clk,gpu,iio,media,net/ethernet,net/wireless,scsi,staging} sound/{pci,soc}; do
+  grep -rqF "$folder/" patches || unneeded+=(--exclude="*/$folder/*.[ch]")
+done
 # UML's own flags make every call indirect and every memcpy a call. Only modules need the former.
 flags="-mcmodel=small -fbuiltin -pipe"
 
