@@ -10,6 +10,8 @@ from support import EXAMPLE
 from labctl.cli.main import main
 from labctl.parts import registry
 
+QUICK_FOLDERS = {"capture", "emulators", "importing", "measure", "parts", "plan", "results", "spec"}
+
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -46,6 +48,7 @@ def lab_kernel():
     subprocess.run(provision, check=True)
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(config, items):
     for on_request in ("quinn", "releases", "idle"):
         if on_request not in config.option.markexpr:
@@ -53,3 +56,11 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if item.get_closest_marker("lab"):
             item.fixturenames.insert(0, "lab_kernel")
+        if _is_quick(item):
+            item.add_marker("quick")
+
+
+def _is_quick(item):
+    markers = {marker.name for marker in item.iter_markers()}
+    boots = "lab_kernel" in item.fixturenames or markers & {"namespaces", "vms", "install"}
+    return item.path.parent.name in QUICK_FOLDERS and not boots
