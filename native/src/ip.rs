@@ -23,7 +23,7 @@ impl From<Ipv6Addr> for Address {
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let [high, low] = self.0.map(u128::from);
-        Ipv6Addr::from_bits(high << 64 | low).to_canonical().fmt(f)
+        Ipv6Addr::from_bits((high << 64) | low).to_canonical().fmt(f)
     }
 }
 

@@ -60,12 +60,12 @@ fn read(
 
 /// Of one flow, whose columns are buffers of doubles as `read` gives them.
 #[pyfunction]
-fn thinned<'py>(
-    py: Python<'py>,
+fn thinned(
+    py: Python<'_>,
     flow: usize,
     series: HashMap<String, PyBackedBytes>,
     buckets: usize,
-) -> PyResult<Columns<'py>> {
+) -> PyResult<Columns<'_>> {
     let buffers = COLUMNS.map(|name| &series[name]);
     let value = |buffer: &[u8], at: usize| f64::from_ne_bytes(array::from_fn(|i| buffer[at + i]));
     let rows = (0..buffers[0].len()).step_by(8).map(|at| buffers.map(|buffer| value(buffer, at)));

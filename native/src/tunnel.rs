@@ -115,7 +115,7 @@ fn gre(data: &[u8]) -> Result<Header, Skip> {
         ERSPAN_I_OR_II => Header { kind: Kind::Erspan { session: None }, carries: ETHERNET, at },
         ERSPAN_III => {
             let word = be16(data, at + 10)?;
-            let (is_ip, has_subheader) = (word >> 10 & 0x1f == 2, word & 1 != 0);
+            let (is_ip, has_subheader) = ((word >> 10) & 0x1f == 2, word & 1 != 0);
             let at = at + 12 + 8 * usize::from(has_subheader);
             Header { kind: erspan()?, carries: if is_ip { IPV4 } else { ETHERNET }, at }
         }

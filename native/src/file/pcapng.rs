@@ -40,7 +40,7 @@ impl Format for Section {
         })?;
         let frame = match block {
             Block::EnhancedPacket(packet) => {
-                let ticks = u64::from(packet.ts_high) << 32 | u64::from(packet.ts_low);
+                let ticks = (u64::from(packet.ts_high) << 32) | u64::from(packet.ts_low);
                 let data = &packet.data[..packet.packet_data().len()];
                 self.frame(packet.if_id as usize, Some(ticks), data, packet.origlen)?
             }
@@ -53,7 +53,7 @@ impl Format for Section {
                     [4, 8, 12, 16].map(|at| self.number(&head[at..][..4]));
                 let body = body.get(..kept as usize).ok_or(Stop::Damaged)?;
                 let interface = self.number(&head[..2]) as usize;
-                self.frame(interface, Some(high << 32 | low), body, wire as u32)?
+                self.frame(interface, Some((high << 32) | low), body, wire as u32)?
             }
             other => return self.describe(&other).map(|()| (rest, None)),
         };
@@ -132,7 +132,7 @@ impl Section {
     }
 
     fn number(&self, bytes: &[u8]) -> u64 {
-        let shift_in = |number: u64, byte: &u8| number << 8 | u64::from(*byte);
+        let shift_in = |number: u64, byte: &u8| (number << 8) | u64::from(*byte);
         if self.big_endian {
             bytes.iter().fold(0, shift_in)
         } else {
