@@ -3,6 +3,7 @@
 Widths are in ems, and are estimated from the letters, a little on the wide side.
 """
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -67,6 +68,11 @@ def _ems_of_rare(letter: str) -> float:
     return 1.05 if unicodedata.east_asian_width(letter) in "WF" else _OTHER_EMS
 
 
+def phrases(heading: str) -> list[str]:
+    """A heading is best broken after a comma, as in 'Mbit/s,' over 'rtt 30ms'."""
+    return re.split("(?<=,) ", one_line(heading))
+
+
 def parts_of(sheet: Sheet, width: float, gap: float) -> list[Part]:
     """As few as fit, and as even as they can be. `gap` is the room between two columns."""
     every = [
@@ -90,7 +96,7 @@ def parts_of(sheet: Sheet, width: float, gap: float) -> list[Part]:
 
 def _key_count(sheet: Sheet) -> int:
     """The leading columns of text, and as many more as it takes to tell the rows apart."""
-    is_label = [not (n or w) for n, w in zip(sheet.numeric, sheet.wordy, strict=True)]
+    is_label = [not is_numeric for is_numeric in sheet.numeric]
     last = len(is_label) - 1
     labels = next((at for at in range(last) if not is_label[at]), last)
     for count in range(labels, min(labels + 2, last + 1)):
@@ -103,7 +109,8 @@ def _key_count(sheet: Sheet) -> int:
 def _column(heading: str, entries: list[Entry], most: float) -> Column:
     """As wide as its entries, and as the longest word of its heading."""
     widest = max((ems(str(entry)) for entry in entries), default=0)
-    word = max(map(ems, heading.split()), default=0)
+    short = (each for each in phrases(heading) if ems(each) <= _NARROWEST_WRAPPED)
+    word = max(map(ems, [*heading.split(), *short]), default=0)
     # A heading of many words gets the room for some four lines.
     wanted = max(widest, min(max(word, ems(heading) / 3.5), most / 3))
     return Column(heading, entries, min(wanted, _WIDEST_WRAPPED))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from labctl.display.fitting import Column, Part, ems, parts_of
+from labctl.display.fitting import Column, Part, ems, parts_of, phrases
 from labctl.display.sheet import Amount, Entry, Sheet
 from labctl.display.text import one_line
 
@@ -21,6 +21,7 @@ _ESCAPES = {
     '"': r"\texttt{\char34}",
     "±": r"$\pm$",
 }
+_IN_NOTES = {"2^30": "$2^{30}$", "~": r"$\sim$"}
 _SAME_NUMBER = r"\addtocounter{table}{-1}"
 _GAP_EMS, _CAPTION_WORD_EMS = 0.9, 12
 _MOST_LINES = 44
@@ -46,7 +47,10 @@ def latex(sheet: Sheet, form: Form, study: str) -> str:
     """Its label is tab:STUDY-NAME, so that a paper can hold the tables of several studies."""
     name = re.sub(r"[^a-z0-9]+", "-", f"{study}-{sheet.name}{form.suffix}".lower()).strip("-")
     whole = f"{sheet.caption} {sheet.note}"
-    caption = rf"\caption{{{_text(whole, _CAPTION_WORD_EMS)}}}\label{{tab:{name}}}"
+    note = _text(sheet.note, _CAPTION_WORD_EMS)
+    for plain, typeset in _IN_NOTES.items():
+        note = note.replace(_escaped(plain), typeset)
+    caption = rf"\caption{{{_text(sheet.caption, _CAPTION_WORD_EMS)} {note}}}\label{{tab:{name}}}"
     parts = parts_of(sheet, form.width_ems + _GAP_EMS, _GAP_EMS)  # no gap lies outside the table
     room = max(10, _MOST_LINES - math.ceil(ems(whole) / form.width_ems))
     floats = list(_floats(parts, room))
@@ -93,7 +97,7 @@ def _height(part: Part, row: Sequence[Entry]) -> int:
 
 
 def _float(tabulars: list[list[str]], form: Form, caption: str) -> list[str]:
-    lines = [r"\begin{table}[tbp]\sloppy", caption, rf"\centering{_settings(form)}"]
+    lines = [r"\begin{table}[tbp]\sloppy", caption, rf"\smallskip\centering{_settings(form)}"]
     for number, tabular in enumerate(tabulars):
         lines += [r"\par\medskip", *tabular] if number else tabular
     return [*lines, r"\end{table}"]
@@ -116,7 +120,7 @@ def _longtable(part: Part, form: Form, caption: str, is_first: bool) -> list[str
 
 
 def _settings(form: Form) -> str:
-    return rf"{form.size}\setlength{{\tabcolsep}}{{{_GAP_EMS / 2}em}}"
+    return rf"{form.size}\def\arraystretch{{1.1}}\setlength{{\tabcolsep}}{{{_GAP_EMS / 2}em}}"
 
 
 def _specification(part: Part) -> str:
@@ -141,11 +145,12 @@ def _heading(column: Column) -> str:
 
 def _heading_lines(column: Column) -> list[str]:
     lines: list[str] = []
-    for word in one_line(column.heading).split():
-        if lines and ems(f"{lines[-1]} {word}") <= column.width:
-            lines[-1] += f" {word}"
-        else:
-            lines += _pieces(word, column.width)
+    for phrase in phrases(column.heading):
+        for word in [phrase] if ems(phrase) <= column.width else phrase.split():
+            if lines and ems(f"{lines[-1]} {word}") <= column.width:
+                lines[-1] += f" {word}"
+            else:
+                lines += _pieces(word, column.width)
     return lines or [""]
 
 
@@ -158,7 +163,7 @@ def _row(part: Part, row: Sequence[Entry]) -> str:
 def _entry(column: Column, entry: Entry) -> str:
     text = _text(str(entry), column.width)
     if isinstance(entry, Amount):
-        text = text.replace("{-}", "$-$")
+        text = text.replace("{-}", "$-$").replace(_ESCAPES["~"], r"$\sim$")
     if column.wraps:
         return rf"\raggedleft {text}" if column.is_numeric else rf"\raggedright {text}"
     return text

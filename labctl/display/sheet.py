@@ -10,8 +10,6 @@ from dataclasses import dataclass, field
 from labctl.display.text import one_line
 from labctl.store.csv_table import inert
 
-_LONG_TEXT = 45
-
 
 @dataclass(frozen=True)
 class Amount:
@@ -62,10 +60,6 @@ class Sheet:
     @property
     def numeric(self) -> list[bool]:
         return self._columns_with(lambda entry: isinstance(entry, Amount))
-
-    @property
-    def wordy(self) -> list[bool]:
-        return self._columns_with(lambda entry: isinstance(entry, str) and len(entry) > _LONG_TEXT)
 
     def _columns_with(self, test: Callable[[Entry], bool]) -> list[bool]:
         return [any(test(row[at]) for row in self.rows) for at in range(len(self.header))]

@@ -53,8 +53,9 @@ def in_brief(study: Study) -> str:
     links = [setup.link for setup in setups]
     facts = []
     for key, name in (("rate", "rate"), ("rtt", "RTT"), ("loss", "random loss")):
-        values = sorted(link.properties[key] for link in links if key in link.properties)
-        if any(values):
+        stated = [link.properties.get(key, 0 if key == "loss" else None) for link in links]
+        values = sorted(value for value in stated if value is not None)
+        if any(values) and len(values) == len(links):
             facts.append(f"{name} {span([PROPERTIES[key].text(value) for value in values])}")
     is_plain = facts and not any(setup.other_links or setup.link.trace for setup in setups)
     path = f", over a path of {listed(facts)}" if is_plain else ""

@@ -1,5 +1,6 @@
 """`labctl.Results`: results that summarise, draw and display themselves."""
 
+import re
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -28,10 +29,13 @@ class Results(tables.Tables):
         `measure` is a column of `trials` or of `flows`. `flow` is a flow's number, or "each" for
         a row a flow, which a column that only flows have gets anyway.
         """
+        from labctl.report.flow_names import names_in
         from labctl.report.summary_frame import summary_frame
         from labctl.results.summary import study_of
 
-        return summary_frame(study_of(self, self._study(), measure, flow), measure)
+        measure, flow = _of_one_flow(measure, flow)
+        whole = self._study()
+        return summary_frame(study_of(self, whole, measure, flow, names_in(whole.cells)), measure)
 
     def findings(self) -> list[str]:
         """The sentences that open the report: its answer, any warnings, and then the detail."""
@@ -62,7 +66,7 @@ class Results(tables.Tables):
         self, name: str | None = None, flow: "WhichFlow" = None, *, narrow: bool = False
     ) -> "Figure":
         """One of `figures`, by default the first; or the means of any measure of `summary`."""
-        return self._chart(name, flow).figure(narrow)
+        return self._chart(*_of_one_flow(name, flow) if name else (None, flow)).figure(narrow)
 
     def _chart(self, name: str | None, flow: "WhichFlow") -> "Chart":
         from labctl.report.charts.selection import of_any
@@ -139,6 +143,12 @@ class Results(tables.Tables):
         focus = Focus.of(self._study())
         summary = goodput_sheets.summary(focus.study, focus.named)
         return html.render("results.html", title=self.title, opening=self._opening(), sheet=summary)
+
+
+def _of_one_flow(measure: str, flow: "WhichFlow") -> "tuple[str, WhichFlow]":
+    """`share:0`, as an experiment writes it, means `share` with `flow=0`."""
+    match = re.fullmatch(r"(\w+):([0-9]+)", str(measure))
+    return (match[1], int(match[2])) if match and flow is None else (measure, flow)
 
 
 def _named(charts: "dict[str, Chart]", name: str | None) -> "Chart":

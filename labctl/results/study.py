@@ -113,6 +113,10 @@ class StudiedCell:
         return (self.valid or self.trials)[0].own_flows
 
     @property
+    def has_warmup(self) -> bool:
+        return bool(self.manifest and self.manifest.trial.setup.warmup_s)
+
+    @property
     def is_two_way(self) -> bool:
         """Whether its goodput is the sum of two directions."""
         return {"forward", "back"} <= {flow.get("direction") for flow in self.own_flows}

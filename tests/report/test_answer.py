@@ -1,11 +1,13 @@
 """The sentences that open a report, from runs whose truth is known."""
 
+import json
 from pathlib import Path
 
 import pytest
 from synthetic import SECONDS, make_run, spoil
 
 import labctl
+from labctl.report.method import in_brief
 
 RATES = {"hstcp": 360, "reno": 300, "scalable": 450}
 ALGORITHMS = {"algorithm": list(RATES)}
@@ -70,8 +72,8 @@ def test_of_rivals_it_says_who_took_most():
         lambda buffer: ["cubic", "bbr"],
     )
     assert found == [
-        "With a buffer of 1bdp, bbr took 90% of the goodput in competition with cubic.",
-        "With a buffer of 16bdp, cubic took 80% of the goodput in competition with bbr.",
+        "With a buffer of 1bdp, bbr took 90% of the goodput, in competition with cubic.",
+        "With a buffer of 16bdp, cubic took 80% of the goodput, in competition with bbr.",
         "With a buffer of 4bdp, the flows shared the link about evenly.",
     ]
 
@@ -99,3 +101,21 @@ def test_wherever_stability_is_shown_it_says_that_lower_is_steadier(cli):
     assert len(about_it) > 15
     assert [text for text in about_it if "lower is steadier" not in " ".join(text.split())] == []
     assert results.findings()[0].startswith("reno gave the lowest stability (lower is steadier)")
+
+
+def test_a_tie_covers_all_that_tied():
+    rates = {"reno": 400, "bic": 402}
+    assert answer({"algorithm": list(rates)}, lambda algorithm: [rates[algorithm]], 2, 1e-6) == [
+        "reno and bic tied, at 400.0 to 402.0 Mbit/s."
+    ]
+
+
+def test_the_set_up_counts_a_path_without_loss():
+    run = make_run(Path("r"), {"link": ["a", "b"]}, lambda link: [100], 1)
+    (run / "experiment.yaml").unlink()  # which the edited manifests would contradict
+    for number, loss in ((1, None), (2, 0.02)):
+        file = run / f"trials/{number:06}/manifest.json"
+        manifest = json.loads(file.read_text())
+        manifest["trial"]["setup"]["link"]["loss"] = loss
+        file.write_text(json.dumps(manifest))
+    assert "RTT 30 ms and random loss 0% to 2%." in in_brief(labctl.load(run)._study())

@@ -14,6 +14,7 @@ from support import ROOT
 
 import labctl
 from labctl.display import latex
+from labctl.display.fitting import parts_of
 from labctl.display.sheet import Amount, Sheet
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -83,6 +84,14 @@ def test_any_table_fits(form, layout):
     chance = random.Random(1)
     tables = [latex.latex(odd_sheet(chance, number), form, "odd") for number in range(20)]
     assert "Table 20" in compiled("\\clearpage\n".join(tables), layout, r"\usepackage{longtable}")
+
+
+def test_each_part_of_a_table_names_its_rows_however_long_the_names():
+    names = ["Campus Wi-Fi (5 GHz, 2% loss), behind a very long name", "DSL"]
+    rows = [[name, *[Amount(12345.6, 1)] * 9] for name in names]
+    parts = parts_of(Sheet("s", "", "", ["link", *"abcdefghi"], rows), 30, 1)
+    assert len(parts) > 1
+    assert all(list(part.columns[0].entries) == names for part in parts)
 
 
 @needs_latex

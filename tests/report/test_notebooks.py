@@ -68,6 +68,7 @@ def test_a_summary_shows_units_and_fits_a_screen(results):
         assert "(Mbit/s)" in shown
         assert mean in shown
     assert max(map(len, repr(summary).splitlines())) < 80
+    assert results.summary("goodput_bps:0").equals(results.summary(flow=0))
     assert "(ms)" in repr(results.summary("rtt_p95_s"))
 
 

@@ -23,8 +23,8 @@ _EVEN = 1.1
 """A flow has an even share if it has no more than this many times its due."""
 _NUMBERS = {2: "the two", 3: "all three", 4: "all four", 5: "all five"}
 _UNREPEATED = (
-    "Each figure comes from a single trial, which allows no conclusion: a difference may be "
-    "chance. Set 'repeat' to 5 or more to test it."
+    "Nothing was measured twice, which allows no conclusion yet: a difference may be chance. "
+    "Set 'repeat' to 5 or more to test it."
 )
 _ONE_TRIAL = "A single trial allows no conclusion. Set 'repeat' to 5 or more to see the spread."
 
@@ -87,7 +87,7 @@ def _leaders(study: Study, rankings: list[Ranking], measure: Measure) -> Iterato
         count = len(study.labels(axis, cells))
         who = _NUMBERS.get(count, f"all {count}") if leads else _all_of(study, axis, cells)
         subject = "" if measure == measures.GOODPUT else f" in {measure.noun}"
-        told = f"{who} tied{subject}, at {_amounts([e.cells[0] for e in tied], measure)}"
+        told = f"{who} tied{subject}, at {_amounts(cells, measure)}"
         yield _sentence(where(study, [each.cells[0] for each in tied], others), told)
     if unclear:
         place = where(study, [each.cells[0] for each in unclear], others)
@@ -179,7 +179,8 @@ def _takers(study: Study) -> Iterator[str]:
             outcome = "the shares varied too much to say which flow takes more"
         else:
             rivals = rest[0] if len(rest) == 1 else f"{len(rest)} other flows"
-            outcome = f"{taker} took \0 of the goodput in competition with {rivals}"
+            when = " after the warm-up" if cell.has_warmup else ""
+            outcome = f"{taker} took \0 of the goodput{when}, in competition with {rivals}"
         outcomes[outcome].append((cell, share.mean))
     if len(outcomes) > _MOST_SENTENCES:
         return

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from labctl.display.sheet import Amount, Entry, Sheet
 from labctl.measure import sensitivity
 from labctl.report.wording import count, listed, setting, span
+from labctl.results.measures import of_column
 from labctl.results.study import GOODPUT, Study
 from labctl.spec.testbeds import testbed_kind
 
@@ -63,8 +64,8 @@ def limits(study: Study, column: str = GOODPUT) -> list[str]:
         widest = max(widths, key=widths.__getitem__)
         where = f" ({named})" if (named := setting(widest, study.varying)) else ""
         found.append(
-            f"Valid trials a cell: {counts}. The widest 95% interval is "
-            f"± {widths[widest]:.1%} of its mean{where}."
+            f"Valid trials per cell: {counts}. The widest 95% interval of the "
+            f"{of_column(column).noun} is ± {widths[widest]:.1%} of its mean{where}."
         )
         if single := sum(each.n == 1 for each in estimates.values()):
             found.append(

@@ -53,6 +53,8 @@ def summary(study: Study, lead: Measure = GOODPUT) -> Sheet:
         ]
         rows.append([*key, *means])
     note = f"{MEANS} {'A GByte is 2^30 bytes.' if lead == GOODPUT else lead.how_to_read}".strip()
+    if lead != GOODPUT and GOODPUT in shown and any(cell.has_warmup for cell in study.cells):
+        note += " The column Goodput includes the warm-up."
     if study.is_two_way and study.trials[0].flow is None:
         note += " Where flows go both ways, rates are sums of the two directions."
     if any(isinstance(entry, Amount) and "*" in entry.mark for row in rows for entry in row):

@@ -11,6 +11,7 @@ from rich.text import Text
 from labctl.display.sheet import Sheet
 from labctl.display.text import decimals_for
 from labctl.measure.trial_result import TrialResult, by_cell
+from labctl.report.wording import count
 from labctl.results.stopping import shortfall
 from labctl.spec.testbeds import testbed_kind
 from labctl.store.run_folder import RunRecord
@@ -70,21 +71,25 @@ def notes(record: RunRecord, results: Sequence[TrialResult], sheet: Sheet | None
     """`sheet` is what was shown in place of the table of goodput."""
     valid = [len(own) for own in by_cell(r for r in results if r.status == "ok").values()]
     counts = " to ".join(map(str, sorted({min(valid), max(valid)}))) if valid else 0
-    across = f" Across: {', '.join(record.columns)}." if record.columns else ""
+    across = f", with a column for each {' and '.join(record.columns)}" if record.columns else ""
     what = testbed_kind(record.testbed).rate
-    lines = [f"Mean {what}; valid trials a cell: {counts}.{across}"]
+    lines = [f"Mean {what}{across}. Valid trials per cell: {counts}."]
+    if max(valid, default=0) > 1:
+        lines[0] += " The report has the intervals."
     if sheet:
-        lines = [f"{sheet.note} Valid trials a cell: {counts}."]
+        lines = [f"{sheet.note} Valid trials per cell: {counts}."]
     if lack := shortfall(record, results):
         lines.append(f"Unfinished: {lack}.")
     if left_out := sum(result.status != "ok" for result in results):
         lines.append(f"* {left_out} of {len(results)} trials are left out of the means.")
     reasons = Counter(f"{result.status}: {result.reason}" for result in results if result.reason)
-    lines += [f"  {count} x {reason}" for reason, count in reasons.most_common(_MOST_REASONS)]
+    lines += [f"  {count(n, 'trial')} {reason}" for reason, n in reasons.most_common(_MOST_REASONS)]
     if len(reasons) > _MOST_REASONS:
         lines.append("  trials.csv has the other reasons.")
     remarks = Counter(str(result.row["notes"]) for result in results if result.row["notes"])
-    lines += [f"  {count} x {remark}" for remark, count in remarks.most_common(_MOST_REASONS)]
+    lines += [
+        f"  {count(n, 'trial')}: {remark}" for remark, n in remarks.most_common(_MOST_REASONS)
+    ]
     return lines
 
 
