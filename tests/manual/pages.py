@@ -12,7 +12,7 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
-_FILE_COMMENT = re.compile(r"(?:#|//|/\*) *((?:\.?\w[\w.-]*/)*\w[\w.-]*\.[A-Za-z]\w*) *(?:\*/)?")
+_FILE_COMMENT = re.compile(r"(?:#|%|//|/\*) *((?:\.?\w[\w.-]*/)*\w[\w.-]*\.[A-Za-z]\w*) *(?:\*/)?")
 _NOT_RUN = re.compile(r"<!--\s*not run:\s*\S.*-->", re.S)
 _EXITS = re.compile(r"<!--\s*exits (\d+)\s*-->")
 

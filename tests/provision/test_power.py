@@ -231,8 +231,10 @@ def test_the_cure_trusts_that_certificate_and_no_other():
 
 
 def test_a_certificate_that_is_trusted_for_its_name_keeps_labctl_to_that_name():
-    certify("authority")
-    certify("localhost", "-CA", "authority.pem", "-CAkey", "authority.key")
+    # From Python 3.13, each certificate must say rightly whether it may sign others.
+    certify("authority", "-addext", "keyUsage=keyCertSign")
+    signed = ("-CA", "authority.pem", "-CAkey", "authority.key")
+    certify("localhost", *signed, "-addext", "basicConstraints=CA:FALSE")
     with factory_idrac("localhost") as idrac:
         settings = bmc("redfish", idrac.address, ca_file="authority.pem")
         with pytest.raises(LabctlError, match=r"webserver\.ManualDNSEntry localhost$"):

@@ -30,7 +30,8 @@ def run(cli):
 
 
 def test_a_small_window_gets_what_it_does_from_plain_iperf(run, monkeypatch):
-    small = ("duration=4s", "path.rate=1Gbit", "path.rtt=30ms", "flows.0.window=16K")
+    # At this RTT a write takes under a second. Plain iperf 2.2 cuts a longer one short.
+    small = ("duration=4s", "path.rate=1Gbit", "path.rtt=10ms", "flows.0.window=16K")
     lean = run(*small).trials.goodput_bps[0]
     monkeypatch.setattr(lab, "_TRIAL", re.sub(r"LD_PRELOAD=\S+ | -l 4M", "", lab._TRIAL))
     assert lean == pytest.approx(run(*small, out="plain").trials.goodput_bps[0], rel=0.002)

@@ -23,7 +23,7 @@ _EVEN = 1.1
 """A flow has an even share if it has no more than this many times its due."""
 _NUMBERS = {2: "the two", 3: "all three", 4: "all four", 5: "all five"}
 _UNREPEATED = (
-    "Nothing was measured twice, which allows no conclusion yet: a difference may be chance. "
+    "Each result rests on one trial, which allows no conclusion yet: a difference may be chance. "
     "Set 'repeat' to 5 or more to test it."
 )
 _ONE_TRIAL = "A single trial allows no conclusion. Set 'repeat' to 5 or more to see the spread."
