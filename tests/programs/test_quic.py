@@ -53,8 +53,10 @@ def test_bbr_replays_though_ngtcp2_asks_the_processor_for_random_numbers():
     assert first.intervals.drop(columns="run", errors="ignore").equals(
         again.intervals.drop(columns="run", errors="ignore")
     )
-    # Reno's would swing between one and two BDP. BBR's is twice its estimate of that, and more.
-    assert during(first, 1, 3).cwnd_bytes.median() > 2 * BDP_BYTES
+    # Reno and CUBIC fill their window, which gives 1.0. Every version of BBR paces, and does not.
+    steady = during(first, 1, 3)
+    in_flight_bytes = 5e6 / 8 * steady.rtt_s
+    assert (steady.cwnd_bytes / in_flight_bytes).median() > 1.2
 
 
 @pytest.mark.quinn
