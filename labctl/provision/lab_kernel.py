@@ -34,6 +34,8 @@ class KernelRequest:
     algorithms: set[str]
     modules: dict[str, str] = field(default_factory=dict)
     """The C files to build in, by algorithm."""
+    may_need_drivers: bool = True
+    """A user's recipe may ask for any, such as the disk driver of the user's real hosts."""
 
     @classmethod
     def of(cls, recipes: Iterable[Recipe], source: Source | None) -> "KernelRequest":
@@ -57,7 +59,7 @@ class KernelRequest:
             raise InputError(f"the kernel source {source.path} does not exist; correct its path")
         algorithms = usual_algorithms() | {recipe.algorithm for recipe in own if recipe.algorithm}
         modules = {name: file for recipe in own for name, file in recipe.modules.items()}
-        return cls(source, options, list(patches.values()), algorithms, modules)
+        return cls(source, options, list(patches.values()), algorithms, modules, bool(own))
 
     def with_qdiscs(self, modules: Iterable[str]) -> "KernelRequest":
         """Those that lab.yaml does not know are built in: sch_pie for CONFIG_NET_SCH_PIE."""
@@ -91,6 +93,7 @@ class KernelRequest:
                 "kernel_build_options": self.options,
                 "kernel_build_patches": [p.model_dump(exclude_none=True) for p in self.patches],
                 "kernel_build_modules": self.modules,
+                "kernel_build_unpack_drivers": self.may_need_drivers,
                 "kernel_build_cache": str(kernel_cache()),
                 "kernel_build_workspace": scratch,
                 "ansible_remote_tmp": scratch,  # the account may have no home to write in

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -13,7 +14,7 @@ from support import write
 
 from labctl import LabctlError
 from labctl.provision.lab_kernel import KernelRequest
-from labctl.spec.recipe import Patch, Source
+from labctl.spec.recipe import Patch, Source, read_recipe
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 
@@ -82,6 +83,23 @@ def test_a_download_must_match_its_checksum(tree):
         finally:
             server.shutdown()
     assert (build(Source(path=str(tarball.resolve()))), builds()) == (kernel, 1)
+
+
+def test_a_recipe_may_build_a_driver_that_the_usual_kernel_does_not_unpack(tree):
+    write("disk\n", tree / "drivers/scsi/sd.c")
+    makefile = tree / "Makefile"
+    makefile.write_text(makefile.read_text().replace("cp main.c", "cp drivers/scsi/sd.c"))
+    tarball = shutil.make_archive("linux", "gztar", tree.parent, "linux")
+    recipe = read_recipe(write("config: {CONFIG_SCSI: y}", "kernels/disk.yaml"))
+
+    def build_with(*recipes):
+        request = KernelRequest.of(recipes, Source(path=str(Path(tarball).resolve())))
+        stand_in = replace(request, options={"CONFIG_A": "y"}, patches=[])
+        return stand_in.build(lambda stage, share: None)
+
+    with pytest.raises(LabctlError, match=r"drivers/scsi/sd\.c"):
+        build_with()
+    assert build_with(recipe).read_text() == "disk\n"
 
 
 def test_an_option_that_linuxs_kconfig_drops_stops_the_build(cli):

@@ -17,6 +17,8 @@ kernel_build_workspace: "{{ kernel_build_cache }}/last-request"
 kernel_build_owner: ""
 # uml (the virtual lab's program), deb or rpm.
 kernel_build_format: uml
+# For uml: false saves time, but then no option or patch may need a driver for real hardware.
+kernel_build_unpack_drivers: true
 # For a package: the text of the .config to start from.
 kernel_build_base_config: ""
 # Only look in the cache.

@@ -3,11 +3,14 @@
 # `m` are left for labctl to build when a trial needs them, from kit.tar.gz.
 arch=(ARCH=um)
 
-# Over half of the source's bytes, which are for hardware that User-Mode Linux cannot have.
-unneeded=(--exclude='*/arch/*/boot/dts' --exclude='*/Documentation/devicetree')
-for folder in drivers/{clk,gpu,iio,media,net/ethernet,net/wireless,scsi,staging} sound/{pci,soc}; do
-  grep -rqF "$folder/" patches || unneeded+=(--exclude="*/$folder/*.[ch]")
-done
+# A third of the source's bytes, or over half with the drivers.
+unneeded=(--exclude='*/drivers/gpu/drm/amd/include' --exclude='*/arch/*/boot/dts')
+if [ -z "$DRIVERS" ]; then
+  unneeded+=(--exclude='*/Documentation/devicetree')
+  for folder in drivers/{clk,gpu,iio,media,net/ethernet,net/wireless,scsi,staging} sound/{pci,soc}; do
+    unneeded+=(--exclude="*/$folder/*.[ch]")
+  done
+fi
 # UML's own flags make every call indirect and every memcpy a call. Only modules need the former.
 flags="-mcmodel=small -fbuiltin -pipe"
 

@@ -92,6 +92,7 @@
     MACHINE: "{{ kernel_build_machine }}"
     HOST_RELEASE: "{{ kernel_build_host_release }}"
     TRIM: "{{ 'yes' if kernel_build_trim | bool else '' }}"
+    DRIVERS: "{{ 'yes' if kernel_build_unpack_drivers | bool else '' }}"
     OWNER: "{{ kernel_build_owner }}"
     DRY_RUN: "{{ 'yes' if kernel_build_dry_run else '' }}"
   register: kernel_build_run
