@@ -43,6 +43,17 @@ admit_programs() {
   busybox ln -s fd/0 /dev/stdin
   busybox ln -s fd/1 /dev/stdout
   busybox ln -s fd/2 /dev/stderr
+  release_random_numbers
+}
+
+# Linux 6.1 credits itself no entropy here, so getrandom would wait for ever. The seed is enough.
+# shellcheck disable=SC2317 # admit_programs calls this
+release_random_numbers() {
+  local bits
+  read -r bits </proc/sys/kernel/random/entropy_avail
+  [ "$bits" -ge 256 ] || python3 -I -S -c 'import fcntl, struct
+RNDADDTOENTCNT = 0x40045201
+fcntl.ioctl(0, RNDADDTOENTCNT, struct.pack("i", 256))' </dev/urandom
 }
 
 # Usage: run_phase PHASE TIMEOUT; on all $hosts at once, and back when all have ended.
