@@ -15,6 +15,7 @@ from labctl.traffic.figures import FlowFigures
 _HEED_TXQUEUELEN = {"pfifo", "pfifo_fast", "bfifo"}
 _NOTABLE_PINGS = 3
 _USUAL_WMEM, _USUAL_RMEM, _FULL = 4 << 20, 6 << 20, 0.8
+_FIRST_RMEM = 128 << 10
 _NOTABLE_PING_SHARE, _NOTABLE_WAITING_SHARE, _NOTABLE_ROUNDING = 0.02, 0.02, 0.001
 
 
@@ -103,15 +104,25 @@ def _untuned_buffers(measured: Measurement) -> Iterator[str]:
     """Less than half of a buffer's size may be data."""
     for each in measured.tested:
         flow = each.flow
-        is_at_limit = each.send_buffer == _USUAL_WMEM or each.receive_buffer == _USUAL_RMEM
-        if flow.window_bytes or flow.pacing_bps or not is_at_limit:
+        if flow.window_bytes or flow.pacing_bps:
             continue
-        in_flight_bytes = _last_bps(each) / 8 * (each.readings[-1].rtt_s or 0) / flow.streams
-        if in_flight_bytes > _USUAL_WMEM / 3 and _has_room(measured, flow, _last_bps):
+        is_at_limit = each.send_buffer == _USUAL_WMEM or each.receive_buffer == _USUAL_RMEM
+        if is_at_limit and _is_held_back(measured, each, _USUAL_WMEM):
             yield (
                 f"Linux's usual limit on socket buffers may have held flow {flow.index} back; "
                 "raise net.ipv4.tcp_wmem and tcp_rmem under 'tuning'"
             )
+        elif each.receive_buffer == _FIRST_RMEM and _is_held_back(measured, each, _FIRST_RMEM):
+            yield (
+                f"Linux never enlarged the receive buffer of flow {flow.index}, which may have "
+                "held it back; raise the last two values of net.ipv4.tcp_rmem under 'tuning'"
+            )
+
+
+def _is_held_back(measured: Measurement, figures: FlowFigures, buffer_bytes: int) -> bool:
+    flow = figures.flow
+    in_flight_bytes = _last_bps(figures) / 8 * (figures.readings[-1].rtt_s or 0) / flow.streams
+    return in_flight_bytes > buffer_bytes / 3 and _has_room(measured, flow, _last_bps)
 
 
 def _last_bps(figures: FlowFigures) -> float:

@@ -39,3 +39,13 @@ def test_a_flow_that_linux_usual_buffers_hold_back_is_told_so():
     assert "raise net.ipv4.tcp_wmem" in usual.notes
     assert "raise net.ipv4.tcp_wmem" not in str(tuned.notes)
     assert tuned.goodput_bps > 2 * usual.goodput_bps
+
+
+def test_a_flow_whose_receive_buffer_never_grows_is_told_so():
+    far = ("path={rate: 100Mbit, rtt: 80ms}", "duration=3s")
+    stuck = "tuning.sysctl.net.ipv4.tcp_moderate_rcvbuf=0"
+    trial = measure(write(SMALL), *far, stuck, out="stuck").trials.iloc[0]
+    assert trial.goodput_bps < 131072 * 8 / 0.080
+    assert "never enlarged the receive buffer of flow 0" in trial.notes
+    grown = measure(write(SMALL), *far, out="grown").trials.iloc[0]
+    assert "never enlarged" not in str(grown.notes)
