@@ -78,7 +78,11 @@ def locked(path: Path, create: bool = False) -> Iterator[BinaryIO]:
             is_ours = False
         if not is_ours:
             raise InputError(f"another labctl is writing to {path.parent}; wait for it")
-        yield file
+        try:
+            yield file
+        finally:
+            # Closing is not enough: a child that another thread has just forked shares the lock.
+            fcntl.flock(file, fcntl.LOCK_UN)
 
 
 def _about(path: Path | str, error: OSError) -> OSError:
